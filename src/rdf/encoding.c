@@ -1,0 +1,188 @@
+#include "rdf/encoding.h"
+
+enum {
+    FORM_NONE,
+    FORM_REPEAT,
+    FORM_IRI,
+    FORM_BLANK,
+    FORM_STRING,
+    FORM_LANGUAGE,
+    FORM_TYPED,
+    FORM_INTEGER,
+    FORM_DECIMAL,
+    FORM_DATE_TIME,
+};
+
+enum { FLAG_DELETE = 1, FLAG_LATE = 2, FLAG_REMEMBERED = 4 };
+
+static void encode_iri(weir_buffer *out, weir_slice *last, weir_slice iri)
+{
+    const size_t most = iri.length < last->length ? iri.length : last->length;
+    size_t shared = 0;
+    while (shared + 8 <= most && memcmp(iri.data + shared, last->data + shared, 8) == 0)
+        shared += 8;
+    while (shared < most && iri.data[shared] == last->data[shared]) shared++;
+    weir_encode_count(out, shared);
+    weir_encode_bytes(out, weir_slice_after(iri, shared));
+    *last = iri;
+}
+
+static weir_term decode_iri(weir_decoder *in, weir_arena *arena, weir_slice *last)
+{
+    const uint64_t shared = weir_decode_count(in);
+    if (shared > last->length) weir_decoder_fail(in);
+    const weir_slice head = {last->data, in->failed ? 0 : shared};
+    const weir_term iri = weir_term_joined(arena, WEIR_IRI, head, weir_decode_bytes(in));
+    *last = weir_node_text(iri);
+    return iri;
+}
+
+static unsigned form_of(weir_term term)
+{
+    switch (weir_term_tag(term)) {
+    case WEIR_TAG_INTEGER: return FORM_INTEGER;
+    case WEIR_TAG_DECIMAL: return FORM_DECIMAL;
+    case WEIR_TAG_DATE_TIME: return FORM_DATE_TIME;
+    default: return term ? FORM_IRI + weir_term_kind_of(term) : FORM_NONE;
+    }
+}
+
+void weir_encode_term(weir_buffer *out, weir_term_context *context, weir_place place,
+                      weir_term term)
+{
+    const unsigned form = term && term == context->last[place] ? FORM_REPEAT : form_of(term);
+    weir_spelling room;
+    context->last[place] = term;
+    weir_put_char(out, (char)form);
+    if (form == FORM_IRI) {
+        encode_iri(out, &context->last_iri[place], weir_node_text(term));
+    } else if (form >= FORM_INTEGER) {
+        weir_encode_signed(out, weir_inline_value(term));
+        if (form != FORM_INTEGER) weir_encode_count(out, weir_inline_scale(term));
+    } else if (form >= FORM_BLANK) {
+        weir_encode_bytes(out, weir_term_text(term, &room));
+        if (form == FORM_LANGUAGE) weir_encode_bytes(out, weir_term_language_tag(term));
+        if (form == FORM_TYPED) encode_iri(out, &context->last_datatype, weir_term_datatype(term));
+    }
+}
+
+static weir_term decode_literal(weir_decoder *in, weir_arena *arena, weir_term_context *context,
+                                uint64_t form)
+{
+    if (form >= FORM_INTEGER) {
+        const int64_t value = weir_decode_signed(in);
+        if (form == FORM_INTEGER) return weir_term_integer(value);
+        if (form == FORM_DECIMAL) return weir_term_decimal(value, weir_decode_count(in));
+        return form == FORM_DATE_TIME ? weir_term_date_time(value, weir_decode_count(in))
+                                      : WEIR_NO_TERM;
+    }
+    const weir_slice text = weir_decode_bytes(in);
+    if (form == FORM_STRING) return weir_term_string(arena, text);
+    if (form == FORM_LANGUAGE) return weir_term_language(arena, text, weir_decode_bytes(in));
+    const weir_term datatype = decode_iri(in, arena, &context->last_datatype);
+    return weir_term_typed(arena, text, weir_node_text(datatype));
+}
+
+weir_term weir_decode_term(weir_decoder *in, weir_arena *arena, weir_term_context *context,
+                           weir_place place)
+{
+    const uint64_t form = weir_decode_count(in);
+    weir_term *term = &context->last[place];
+    switch (form) {
+    case FORM_NONE: *term = WEIR_NO_TERM; break;
+    case FORM_REPEAT: break;
+    case FORM_IRI: *term = decode_iri(in, arena, &context->last_iri[place]); break;
+    case FORM_BLANK: *term = weir_term_blank(arena, weir_decode_bytes(in)); break;
+    default: *term = decode_literal(in, arena, context, form); break;
+    }
+    if (form != FORM_NONE && !*term) weir_decoder_fail(in);
+    return *term;
+}
+
+static void encode_quads(weir_buffer *out, weir_term_context *context, const weir_graph *graph)
+{
+    weir_encode_count(out, graph->count);
+    WEIR_EACH (quad, graph) {
+        for (weir_place place = WEIR_SUBJECT; place <= WEIR_GRAPH; place++) {
+            weir_encode_term(out, context, place, quad->at[place]);
+        }
+    }
+}
+
+static weir_graph decode_quads(weir_decoder *in, weir_arena *arena, weir_term_context *context)
+{
+    const size_t count = weir_decode_length(in);
+    weir_graph graph = {weir_arena_allocate(arena, count * sizeof(weir_quad)), count, count};
+    WEIR_EACH (quad, &graph) {
+        for (weir_place place = WEIR_SUBJECT; place <= WEIR_GRAPH; place++) {
+            quad->at[place] = weir_decode_term(in, arena, context, place);
+        }
+        if (!quad->subject || !quad->predicate) weir_decoder_fail(in);
+    }
+    return in->failed ? (weir_graph){0} : graph;
+}
+
+void weir_encode_graph(weir_buffer *out, const weir_graph *graph)
+{
+    encode_quads(out, &(weir_term_context){0}, graph);
+}
+
+weir_graph weir_decode_graph(weir_decoder *in, weir_arena *arena)
+{
+    return decode_quads(in, arena, &(weir_term_context){0});
+}
+
+void weir_encode_event(weir_buffer *out, const weir_event *event)
+{
+    weir_encode_count(out, (event->kind == WEIR_DELETE ? FLAG_DELETE : 0) |
+                               (event->late ? FLAG_LATE : 0) |
+                               (event->is_remembered ? FLAG_REMEMBERED : 0));
+    weir_encode_count(out, event->sequence);
+    weir_encode_word(out, event->origin.broker);
+    weir_encode_count(out, event->origin.sequence);
+    weir_encode_signed(out, event->time);
+    const weir_slice texts[] = {event->id,    event->source, event->key,
+                                event->cause, event->via,    event->json};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++) weir_encode_bytes(out, texts[i]);
+    weir_term_context context = {0};
+    weir_encode_term(out, &context, WEIR_SUBJECT, event->root);
+    weir_encode_term(out, &context, WEIR_OBJECT, event->twin);
+    encode_quads(out, &context, &event->graph);
+    encode_quads(out, &context, &event->cleared);
+    if (!event->is_remembered) return;
+    weir_encode_word(out, event->identity.high);
+    weir_encode_word(out, event->identity.low);
+    weir_encode_word(out, event->content);
+}
+
+weir_event weir_decode_event(weir_decoder *in, weir_arena *arena)
+{
+    const uint64_t flags = weir_decode_count(in);
+    weir_event event = {.kind = flags & FLAG_DELETE ? WEIR_DELETE : WEIR_UPDATE,
+                        .late = flags & FLAG_LATE,
+                        .is_remembered = flags & FLAG_REMEMBERED};
+    event.sequence = weir_decode_count(in);
+    event.origin.broker = weir_decode_word(in);
+    event.origin.sequence = weir_decode_count(in);
+    event.time = weir_decode_signed(in);
+    if (event.time < WEIR_TIME_MIN || event.time > WEIR_TIME_MAX) weir_decoder_fail(in);
+    weir_slice *texts[] = {&event.id,    &event.source, &event.key,
+                           &event.cause, &event.via,    &event.json};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++) *texts[i] = weir_decode_bytes(in);
+    weir_term_context context = {0};
+    event.root = weir_decode_term(in, arena, &context, WEIR_SUBJECT);
+    event.twin = weir_decode_term(in, arena, &context, WEIR_OBJECT);
+    event.graph = decode_quads(in, arena, &context);
+    event.cleared = decode_quads(in, arena, &context);
+    if (event.is_remembered) {
+        event.identity.high = weir_decode_word(in);
+        event.identity.low = weir_decode_word(in);
+        event.content = weir_decode_word(in);
+    }
+    return event;
+}
+
+void weir_put_term_identity(weir_buffer *out, weir_term term)
+{
+    weir_encode_term(out, &(weir_term_context){0}, WEIR_OBJECT, term);
+}

@@ -1,0 +1,23 @@
+/* IRIs as text. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* For each byte, whether an IRI may not hold it. */
+extern const bool weir_iri_forbids[256];
+
+/* The length of the scheme, without its colon; 0 if `iri` is a relative reference. */
+size_t weir_iri_scheme_length(weir_slice iri);
+
+/* Absolute, UTF-8, and free of forbidden bytes. */
+bool weir_iri_is_valid(weir_slice iri);
+
+/* Whether users' text is surely meant as an IRI. `aa:bb:cc` is valid, but more likely an address
+ * or a prefixed name, so this asks for "://" or a scheme that is well known to do without. */
+bool weir_iri_is_evident(weir_slice text);
+
+/* Resolves `reference` against an absolute `base`, by RFC 3986 section 5.2. */
+weir_slice weir_iri_resolve(weir_arena *arena, weir_slice base, weir_slice reference);
+
+/* Appends `text`, percent-encoding the bytes that an IRI forbids. */
+void weir_put_iri_safe(weir_buffer *out, weir_slice text);
