@@ -1,0 +1,175 @@
+#include "query/expression.h"
+
+#include "query/functions.h"
+#include "rdf/value.h"
+
+/* The parser bounds an expression's depth, and so the recursion here. */
+
+static weir_term mismatch(weir_evaluation *evaluation)
+{
+    evaluation->mismatched = true;
+    return WEIR_NO_TERM;
+}
+
+static weir_term effective_boolean(weir_term term, weir_evaluation *evaluation)
+{
+    if (!term || weir_term_tag(term) == WEIR_TAG_BOOLEAN) return term;
+    const weir_family family = weir_term_family(term);
+    if (family == WEIR_FAMILY_BOOLEAN || weir_family_is_numeric(family)) {
+        double place;
+        return weir_term_boolean(weir_value_place(term, &place) && place != 0);
+    }
+    if (!weir_term_is(term, WEIR_STRING) && !weir_term_is(term, WEIR_LANGUAGE)) {
+        return mismatch(evaluation);
+    }
+    return weir_term_boolean(weir_node_text(term).length > 0);
+}
+
+static weir_term evaluate_boolean(const weir_expression *expression, weir_evaluation *evaluation)
+{
+    return effective_boolean(weir_evaluate(expression, evaluation), evaluation);
+}
+
+/* One operand with the deciding value settles it, even if others are errors. */
+static weir_term evaluate_connective(const weir_expression *expression, weir_evaluation *evaluation,
+                                     bool deciding)
+{
+    weir_term result = weir_term_boolean(!deciding);
+    WEIR_EACH (argument, &expression->arguments) {
+        const weir_term value = evaluate_boolean(*argument, evaluation);
+        if (value == weir_term_boolean(deciding)) return value;
+        if (!value) result = WEIR_NO_TERM;
+    }
+    return result;
+}
+
+weir_term weir_term_as_time(weir_arena *arena, weir_term term)
+{
+    weir_time time;
+    if (weir_term_is(term, WEIR_STRING)) {
+        const weir_slice text = weir_node_text(term);
+        weir_civil civil;
+        if (weir_civil_parse(text, WEIR_CIVIL_DATE_TIME, &civil)) {
+            return weir_term_of_family(arena, text, WEIR_FAMILY_DATE_TIME);
+        }
+        if (!weir_civil_parse(text, WEIR_CIVIL_ISO, &civil)) return WEIR_NO_TERM;
+    }
+    return weir_value_time(term, &time) ? weir_term_date_time(time, 6) : WEIR_NO_TERM;
+}
+
+/* Evaluates the two sides of a comparison, reading each in the light of the other. JSON has no
+ * type for times, so beside a time, a string is read as one, and so is a number from the event. */
+static bool evaluate_sides(const weir_expression *expression, weir_evaluation *evaluation,
+                           weir_term sides[2])
+{
+    weir_expression *const *arguments = expression->arguments.items;
+    sides[0] = weir_evaluate(arguments[0], evaluation);
+    sides[1] = weir_evaluate(arguments[1], evaluation);
+    for (size_t i = 0; i < 2; i++) {
+        const bool is_slot = arguments[i]->kind == WEIR_EXPRESSION_SLOT;
+        const weir_family other = weir_term_family(sides[1 - i]);
+        if (!sides[i] && is_slot && weir_term_is(sides[1 - i], WEIR_IRI)) {
+            sides[i] = arguments[i]->term;
+        } else if (expression->kind == WEIR_EXPRESSION_COMPARE &&
+                   (other == WEIR_FAMILY_DATE_TIME || other == WEIR_FAMILY_DATE) &&
+                   (weir_term_is(sides[i], WEIR_STRING) ||
+                    (is_slot && weir_family_is_numeric(weir_term_family(sides[i]))))) {
+            sides[i] = weir_term_as_time(evaluation->arena, sides[i]);
+            if (!sides[i]) mismatch(evaluation);
+        }
+    }
+    return sides[0] && sides[1];
+}
+
+static bool has_known_value(weir_term term)
+{
+    if (!weir_term_is(term, WEIR_TYPED)) return true;
+    return weir_term_family(term) != WEIR_FAMILY_NONE && weir_value_is_well_formed(term);
+}
+
+static weir_term compare(unsigned outcomes, weir_term a, weir_term b, weir_evaluation *evaluation)
+{
+    weir_order order = weir_value_compare(a, b);
+    if (weir_term_is(a, WEIR_STRING) && weir_term_is(b, WEIR_STRING)) {
+        const int sign = weir_slice_compare(weir_node_text(a), weir_node_text(b));
+        order = (weir_order)((sign > 0) - (sign < 0));
+    }
+    if (order != WEIR_UNORDERED) return weir_term_boolean(outcomes & 1U << (order - WEIR_LESS));
+
+    weir_number ignored;
+    const bool is_nan = weir_number_of(a, &ignored) && weir_number_of(b, &ignored);
+    if (is_nan) return weir_term_boolean(outcomes & WEIR_IF_DIFFERENT);
+    if (outcomes != WEIR_IF_EQUAL && !(outcomes & WEIR_IF_DIFFERENT)) return mismatch(evaluation);
+    if (weir_term_equal(a, b)) return weir_term_boolean(outcomes == WEIR_IF_EQUAL);
+    if (weir_term_is_literal(a) && weir_term_is_literal(b) &&
+        !(has_known_value(a) && has_known_value(b))) {
+        return mismatch(evaluation);
+    }
+    return weir_term_boolean(outcomes & WEIR_IF_DIFFERENT);
+}
+
+static weir_term evaluate_comparison(const weir_expression *expression, weir_evaluation *evaluation)
+{
+    weir_term sides[2];
+    if (!evaluate_sides(expression, evaluation, sides)) return WEIR_NO_TERM;
+    if (expression->kind == WEIR_EXPRESSION_SAME_TERM) {
+        return weir_term_boolean(weir_term_equal(sides[0], sides[1]));
+    }
+    return compare(expression->detail, sides[0], sides[1], evaluation);
+}
+
+/* Arithmetic and calls: an error in any argument is the result. */
+static weir_term evaluate_strictly(const weir_expression *expression, weir_evaluation *evaluation)
+{
+    const size_t count = expression->arguments.count;
+    weir_term *values = weir_arena_allocate(evaluation->arena, count * sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = weir_evaluate(expression->arguments.items[i], evaluation);
+        if (!values[i] || !weir_spend_on_text(evaluation->budget, weir_term_weight(values[i]))) {
+            return WEIR_NO_TERM;
+        }
+    }
+    const weir_function *function = expression->function;
+    const weir_term result =
+        function ? function->apply(&(weir_application){evaluation, values, count, function->detail,
+                                                       expression->regex})
+                 : weir_value_calculate(evaluation->arena, (weir_operation)expression->detail,
+                                        values[0], values[1]);
+    return result ? result : mismatch(evaluation);
+}
+
+weir_term weir_evaluate(const weir_expression *expression, weir_evaluation *evaluation)
+{
+    if (!weir_spend(evaluation->budget, 1)) return WEIR_NO_TERM;
+    weir_expression *const *arguments = expression->arguments.items;
+    weir_term value = WEIR_NO_TERM;
+    switch (expression->kind) {
+    case WEIR_EXPRESSION_CONSTANT: return expression->term;
+    case WEIR_EXPRESSION_OR: return evaluate_connective(expression, evaluation, true);
+    case WEIR_EXPRESSION_AND: return evaluate_connective(expression, evaluation, false);
+    case WEIR_EXPRESSION_COMPARE:
+    case WEIR_EXPRESSION_SAME_TERM: return evaluate_comparison(expression, evaluation);
+    case WEIR_EXPRESSION_ARITHMETIC:
+    case WEIR_EXPRESSION_CALL: return evaluate_strictly(expression, evaluation);
+    case WEIR_EXPRESSION_BOUND:
+        return weir_term_boolean(evaluation->row[arguments[0]->detail] != WEIR_NO_TERM);
+    case WEIR_EXPRESSION_NOT:
+        value = evaluate_boolean(arguments[0], evaluation);
+        return value ? weir_term_boolean(!weir_inline_value(value)) : WEIR_NO_TERM;
+    case WEIR_EXPRESSION_IF:
+        value = evaluate_boolean(arguments[0], evaluation);
+        return value ? weir_evaluate(arguments[weir_inline_value(value) ? 1 : 2], evaluation)
+                     : value;
+    case WEIR_EXPRESSION_SLOT: value = evaluation->row[expression->detail]; break;
+    case WEIR_EXPRESSION_COALESCE: break;
+    }
+    for (size_t i = 0; !value && i < expression->arguments.count; i++) {
+        value = weir_evaluate(arguments[i], evaluation);
+    }
+    return value;
+}
+
+bool weir_evaluate_truth(const weir_expression *expression, weir_evaluation *evaluation)
+{
+    return evaluate_boolean(expression, evaluation) == weir_term_boolean(true);
+}

@@ -1,0 +1,83 @@
+#include "syntax/reading.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+weir_status weir_reading_check_size(weir_reading *reading, uint64_t byte_count)
+{
+    if (byte_count <= reading->limits->body) return WEIR_OK;
+    return weir_fail(reading->error, WEIR_TOO_LARGE,
+                     "the message is over %" PRIu64 " bytes; split it, or raise `limits.body`",
+                     reading->limits->body);
+}
+
+weir_status weir_reading_check_event(weir_reading *reading, size_t triple_count)
+{
+    if (triple_count <= reading->limits->triples) return WEIR_OK;
+    return weir_fail(reading->error, WEIR_TOO_LARGE,
+                     "the event has over %" PRIu64 " triples; split it (with the boundary `line`, "
+                     "each line is an event), or raise `limits.triples`",
+                     reading->limits->triples);
+}
+
+weir_status weir_reading_check_depth(weir_reading *reading, size_t depth)
+{
+    if (depth <= reading->limits->nesting) return WEIR_OK;
+    return weir_fail(reading->error, WEIR_TOO_LARGE,
+                     "nesting is over %" PRIu64
+                     " levels deep; flatten it, or raise `limits.nesting`",
+                     reading->limits->nesting);
+}
+
+/* Bytes mislead: a long prefix or subject is written once and then stands in many triples. */
+weir_status weir_reading_weigh(weir_reading *reading, size_t byte_count)
+{
+    reading->weight += byte_count;
+    if (reading->weight / WEIR_EXPANSION_MAX <= reading->limits->body) return WEIR_OK;
+    return weir_fail(reading->error, WEIR_TOO_LARGE,
+                     "with every triple written in full, the message is over %d times "
+                     "`limits.body`; split it, or raise that limit",
+                     WEIR_EXPANSION_MAX);
+}
+
+weir_status weir_reading_add_quad(weir_reading *reading, weir_graph *graph, weir_quad quad)
+{
+    if (++reading->triple_count > reading->limits->message_triples) {
+        return weir_fail(reading->error, WEIR_TOO_LARGE,
+                         "the message has over %" PRIu64
+                         " triples; split it, or raise `limits.message_triples`",
+                         reading->limits->message_triples);
+    }
+    WEIR_ARENA_PUSH(reading->arena, graph, quad);
+    return weir_reading_weigh(reading,
+                              weir_term_weight(quad.subject) + weir_term_weight(quad.predicate) +
+                                  weir_term_weight(quad.object) + weir_term_weight(quad.graph));
+}
+
+weir_status weir_reading_add_event(weir_reading *reading, weir_events *events,
+                                   const weir_event *event)
+{
+    if (events->count >= reading->limits->events) {
+        return weir_fail(reading->error, WEIR_TOO_LARGE,
+                         "the message has over %" PRIu64
+                         " events; split it, or raise `limits.events`",
+                         reading->limits->events);
+    }
+    WEIR_ARENA_PUSH(reading->arena, events, *event);
+    return WEIR_OK;
+}
+
+/* Fresh labels are 'n' and digits. A document's label that starts with 'n' gets a second one. */
+weir_term weir_reading_fresh_blank(weir_reading *reading, uint64_t number)
+{
+    char label[24] = "n";
+    return weir_term_blank(reading->arena,
+                           weir_slice_between(label, weir_write_digits(label + 1, number, 1)));
+}
+
+weir_term weir_reading_labelled_blank(weir_reading *reading, weir_slice label)
+{
+    return weir_term_joined(reading->arena, WEIR_BLANK, (weir_slice){"n", label.data[0] == 'n'},
+                            label);
+}
