@@ -1,0 +1,109 @@
+/* The facts of one window: an array that only grows, with hash chains over it.
+ *
+ *     slots                links                   facts
+ *     [hash, first] -----> [fact, next] --+------> [s p o stamp ...]
+ *                          [fact, next] <-+
+ *
+ * A fact is on one chain for each set of places that some rule looks it up by. Hashes are of
+ * values, so `1` and `1.0` share a chain, and whoever walks a chain checks the terms.
+ *
+ * Nothing is unlinked. A fact whose stamp is at or below the horizon is simply passed over, so
+ * expiry is free, and weir_facts_compact drops such facts in bulk. */
+#pragma once
+
+#include "rdf/dictionary.h"
+#include "rdf/graph.h"
+#include "rdf/value.h"
+#include "reason/window.h"
+
+enum {
+    WEIR_FACT_SHOWN = 1,     /* It was published, and has held ever since. */
+    WEIR_FACT_SUSPENDED = 2, /* It held until the recomputation that is under way. */
+};
+
+typedef struct {
+    weir_term at[3];
+    weir_stamp stamp;    /* It holds until this expires: the best of all its derivations. */
+    weir_stamp asserted; /* The same, counting only the events that state it. */
+    weir_time born;      /* The clock when it came to hold. */
+    uint32_t turn;       /* Its place in the queue of the step under way; else 0. */
+    uint8_t indexes;     /* A bit for each weir_places that it is on a chain for. */
+    uint8_t flags;
+} weir_fact;
+
+typedef struct {
+    uint32_t fact, next; /* Links count from 1, and 0 ends a chain. */
+} weir_link;
+
+typedef struct {
+    uint32_t hash, first;
+} weir_fact_slot;
+
+/* Starts zeroed. */
+typedef struct {
+    WEIR_VECTOR(weir_fact) all;
+    WEIR_VECTOR(weir_link) links;
+    weir_fact_slot *slots;
+    size_t slot_count, chain_count;
+    size_t compacted_count; /* How many facts the last compaction left. */
+    bool has_inexact;       /* Some object is a float or a double. */
+} weir_facts;
+
+/* The value hashes of a triple's terms. */
+typedef struct {
+    uint64_t at[3];
+} weir_hashes;
+
+static inline weir_hashes weir_hashes_of(const weir_term terms[3], weir_places places)
+{
+    return (weir_hashes){{places & WEIR_S ? weir_value_hash(terms[0]) : 0,
+                          places & WEIR_P ? weir_value_hash(terms[1]) : 0,
+                          places & WEIR_O ? weir_value_hash(terms[2]) : 0}};
+}
+
+static inline uint32_t weir_chain_hash(const weir_hashes *hashes, weir_places places)
+{
+    const uint64_t start = weir_hash_pair(places & WEIR_S ? hashes->at[0] : 0,
+                                          (places & WEIR_P ? hashes->at[1] : 0) + places);
+    return (uint32_t)(places & WEIR_O ? weir_hash_pair(start, hashes->at[2]) : start);
+}
+
+static inline weir_fact_slot *weir_facts_slot(const weir_facts *facts, uint32_t hash)
+{
+    size_t index = hash & (facts->slot_count - 1);
+    while (facts->slots[index].first && facts->slots[index].hash != hash) {
+        index = (index + 1) & (facts->slot_count - 1);
+    }
+    return &facts->slots[index];
+}
+
+/* The first link of a chain, newest fact first. Adding facts does not disturb a walk. */
+static inline uint32_t weir_facts_chain(const weir_facts *facts, uint32_t hash)
+{
+    return facts->chain_count ? weir_facts_slot(facts, hash)->first : 0;
+}
+
+/* Follows `*link`: returns its fact, which moves when one is added, and steps to the next. */
+static inline weir_fact *weir_facts_follow(const weir_facts *facts, uint32_t *link)
+{
+    const weir_link followed = facts->links.items[*link - 1];
+    *link = followed.next;
+    return &facts->all.items[followed.fact];
+}
+
+/* Adds a fact, taking hold of its terms, and returns it. */
+weir_fact *weir_facts_add(weir_facts *facts, weir_dictionary *dictionary, weir_fact fact,
+                          const weir_hashes *hashes);
+
+/* Drops the facts that have expired, and keeps the order of the rest. */
+void weir_facts_compact(weir_facts *facts, weir_dictionary *dictionary, weir_stamp horizon);
+
+/* Whether enough has been added since the last compaction to pay for another. */
+static inline bool weir_facts_are_due(const weir_facts *facts)
+{
+    return facts->all.count >= 2 * facts->compacted_count + 32;
+}
+
+/* Drops them all, but keeps the room. */
+void weir_facts_clear(weir_facts *facts, weir_dictionary *dictionary);
+void weir_facts_free(weir_facts *facts, weir_dictionary *dictionary);

@@ -1,0 +1,205 @@
+#include "reason/program.h"
+
+#include "rdf/vocabulary.h"
+#include "reason/planner.h"
+
+static bool is_within(const weir_slices *namespaces, weir_term term)
+{
+    if (!weir_term_is(term, WEIR_IRI)) return false;
+    WEIR_EACH (namespace, namespaces) {
+        if (weir_slice_starts_with(weir_node_text(term), *namespace)) return true;
+    }
+    return false;
+}
+
+bool weir_is_hidden(const weir_slices *namespaces, weir_term predicate, weir_term object)
+{
+    return is_within(namespaces, predicate) ||
+           (is_within(namespaces, object) && weir_term_equal(predicate, weir_vocabulary->type));
+}
+
+static uint64_t relation_hash(weir_term predicate, weir_term object)
+{
+    return weir_term_hash(predicate) + (object ? weir_hash_word(weir_term_hash(object)) : 0);
+}
+
+static weir_relation *find_relation(const weir_program *program, weir_term predicate,
+                                    weir_term object)
+{
+    weir_probe probe = weir_table_probe(&program->relations, relation_hash(predicate, object));
+    for (weir_relation *relation; (relation = weir_probe_next(&probe));) {
+        if (weir_term_equal(relation->predicate, predicate) &&
+            weir_term_equal(relation->object, object)) {
+            return relation;
+        }
+    }
+    return NULL;
+}
+
+const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3])
+{
+    const weir_relation *general = find_relation(program, triple[WEIR_PREDICATE], WEIR_NO_TERM);
+    if (!general) return &program->other;
+    const weir_relation *narrow =
+        general->narrower.count ? find_relation(program, general->predicate, triple[WEIR_OBJECT])
+                                : NULL;
+    return narrow ? narrow : general;
+}
+
+static weir_term intern(weir_program *program, weir_term term)
+{
+    term = weir_hold(program->dictionary, term);
+    WEIR_ARENA_PUSH(&program->arena, &program->held, term);
+    return term;
+}
+
+static weir_patterns intern_patterns(weir_program *program, const weir_patterns *patterns)
+{
+    weir_patterns interned = {0};
+    WEIR_EACH (pattern, patterns) {
+        weir_pattern copy = *pattern;
+        for (size_t place = 0; place < 3; place++) {
+            copy.at[place].constant = intern(program, copy.at[place].constant);
+        }
+        WEIR_ARENA_PUSH(&program->arena, &interned, copy);
+    }
+    return interned;
+}
+
+/* ---- First every relation is declared ... */
+
+static weir_term named_object(const weir_pattern *pattern)
+{
+    const weir_term object = pattern->at[WEIR_OBJECT].constant;
+    return weir_term_is(object, WEIR_IRI) ? object : WEIR_NO_TERM;
+}
+
+static weir_relation *declare_relation(weir_program *program, weir_term predicate, weir_term object)
+{
+    weir_relation *relation = find_relation(program, predicate, object);
+    if (relation) return relation;
+    relation = WEIR_ARENA_NEW(&program->arena, weir_relation);
+    relation->predicate = intern(program, predicate);
+    relation->object = intern(program, object);
+    relation->is_hidden = weir_is_hidden(&program->hidden, predicate, object);
+    weir_table_add(&program->relations, relation_hash(predicate, object), relation);
+    if (object) {
+        weir_relation *general = declare_relation(program, predicate, WEIR_NO_TERM);
+        WEIR_ARENA_PUSH(&program->arena, &general->narrower, relation);
+    } else {
+        WEIR_ARENA_PUSH(&program->arena, &program->general, relation);
+    }
+    return relation;
+}
+
+/* ---- ... and then each learns how it is used. */
+
+typedef struct {
+    const weir_plan *trigger;
+    unsigned indexes, watched;
+} usage;
+
+static void apply_usage(weir_program *program, weir_relation *relation, usage use)
+{
+    relation->is_used = true;
+    relation->indexes |= (uint8_t)(use.indexes | use.watched | 1U << WEIR_SPO);
+    relation->watched |= (uint8_t)use.watched;
+    if (use.trigger) WEIR_ARENA_PUSH(&program->arena, &relation->triggers, use.trigger);
+}
+
+static void use_predicate(weir_program *program, weir_relation *general, usage use)
+{
+    apply_usage(program, general, use);
+    WEIR_EACH (narrow, &general->narrower) apply_usage(program, *narrow, use);
+}
+
+/* Applies `use` to every relation in which a fact that matches `pattern` could be. */
+static void use_pattern(weir_program *program, const weir_pattern *pattern, usage use)
+{
+    const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
+    if (predicate && pattern->at[WEIR_OBJECT].constant) {
+        apply_usage(program, find_relation(program, predicate, named_object(pattern)), use);
+    } else if (predicate) {
+        use_predicate(program, find_relation(program, predicate, WEIR_NO_TERM), use);
+    } else {
+        apply_usage(program, &program->other, use);
+        const weir_slices functors = {&(weir_slice){WEIR_FUNCTOR ":", sizeof WEIR_FUNCTOR}, 1, 1};
+        WEIR_EACH (general, &program->general) {
+            if (!is_within(&functors, (*general)->predicate)) use_predicate(program, *general, use);
+        }
+    }
+}
+
+typedef struct {
+    weir_pattern pattern;
+    usage use;
+} mention;
+
+typedef WEIR_VECTOR(mention) mentions;
+
+static void mention_reads(const weir_calls *calls, mentions *all)
+{
+    WEIR_EACH (call, calls) {
+        weir_pattern read[2];
+        for (size_t count = weir_call_reads(call, read); count-- > 0;) {
+            WEIR_PUSH(all, (mention){read[count], {.watched = 1U << weir_call_known_places(call)}});
+        }
+    }
+}
+
+static void mention_steps(const weir_plan *plan, bool is_opener, mentions *all)
+{
+    WEIR_EACH (step, &plan->steps) {
+        if (step->call) continue;
+        usage use = {.trigger = step == plan->steps.items ? plan : NULL};
+        if (!use.trigger || is_opener) use.indexes = 1U << step->known;
+        if (step->hint) use.indexes |= 1U << (step->known | WEIR_O);
+        WEIR_PUSH(all, (mention){step->pattern, use});
+    }
+}
+
+static void compile_rule(weir_program *program, const weir_rule *rule, mentions *all)
+{
+    const weir_patterns patterns = intern_patterns(program, &rule->patterns);
+    const weir_patterns heads = intern_patterns(program, &rule->heads);
+    for (size_t first = 0; first == 0 || first < patterns.count; first++) {
+        weir_plan *plan = WEIR_ARENA_NEW(&program->arena, weir_plan);
+        plan->rule = rule;
+        plan->heads = heads;
+        weir_plan_steps(&program->arena, plan, &patterns, first);
+        /* What other rules make of the knowledge alone is worked out once, for all groups. */
+        const bool is_opener = first == 0 && (patterns.count == 0 || rule->stratum > 0);
+        if (is_opener) WEIR_ARENA_PUSH(&program->arena, &program->openers, plan);
+        mention_steps(plan, is_opener, all);
+    }
+    mention_reads(&rule->calls, all);
+    mention_reads(&rule->actions, all);
+    const weir_patterns derived = weir_rule_derives(&program->arena, rule);
+    WEIR_EACH (head, &derived) WEIR_PUSH(all, (mention){.pattern = *head});
+    if (rule->stratum >= program->stratum_count) program->stratum_count = rule->stratum + 1;
+}
+
+void weir_program_compile(weir_program *program, const weir_rule_set *rules, weir_slices hidden,
+                          weir_slice name, weir_dictionary *dictionary)
+{
+    *program = (weir_program){.dictionary = dictionary,
+                              .rules = rules,
+                              .hidden = hidden,
+                              .salt = weir_digest_of(name).low,
+                              .stratum_count = 1};
+    program->relations.arena = &program->arena;
+    mentions all = {0};
+    WEIR_EACH (rule, &rules->rules) compile_rule(program, rule, &all);
+    WEIR_EACH (each, &all) {
+        const weir_term predicate = each->pattern.at[WEIR_PREDICATE].constant;
+        if (predicate) declare_relation(program, predicate, named_object(&each->pattern));
+    }
+    WEIR_EACH (each, &all) use_pattern(program, &each->pattern, each->use);
+    free(all.items);
+}
+
+void weir_program_free(weir_program *program)
+{
+    WEIR_EACH (term, &program->held) weir_release(program->dictionary, *term);
+    weir_arena_free(&program->arena);
+}

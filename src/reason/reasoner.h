@@ -1,0 +1,64 @@
+/* A rule set at work: one window for each group of events. */
+#pragma once
+
+#include "base/codec.h"
+#include "base/limits.h"
+#include "knowledge/quad_store.h"
+#include "reason/inference.h"
+
+typedef struct {
+    weir_slice name;
+    weir_rule_set rules;
+    weir_window window;
+    weir_slices hidden; /* Namespaces of predicates and classes not to publish. */
+    bool shows_facts;   /* Whether the knowledge base holds each published fact while it holds. */
+} weir_reasoner_spec;
+
+typedef struct weir_reasoner weir_reasoner;
+
+/* All the arguments must outlive the reasoner. `graph` is where it shows its facts. */
+weir_reasoner *weir_reasoner_create(const weir_reasoner_spec *spec, weir_dictionary *dictionary,
+                                    weir_quad_store *knowledge, weir_term graph);
+void weir_reasoner_destroy(weir_reasoner *reasoner);
+
+typedef struct {
+    weir_slice group;
+    const weir_graph *graph;
+    weir_time time, clock;
+    weir_arena *arena;
+    weir_budget *budget;
+    const weir_limits *limits;
+    weir_printer printer;
+} weir_intake;
+
+typedef enum {
+    WEIR_REASONED,
+    WEIR_MISSED_WINDOW,
+    /* After these there are no results, and the group starts afresh. */
+    WEIR_OVERRAN,
+    WEIR_OVERRAN_ON_KNOWLEDGE,
+    WEIR_WINDOW_FULL,
+    WEIR_NOT_STRATIFIED, /* The RDFS rules carried a rule's result into its own negation. */
+} weir_verdict;
+
+typedef struct {
+    weir_verdict verdict;
+    weir_graph facts;      /* Those to publish, in the intake's arena and in no set order. */
+    const weir_rule *rule; /* The one at work when it failed; may be NULL. */
+    uint64_t fault_count;  /* Builtin calls that went wrong, and results that are not RDF. */
+} weir_conclusions;
+
+weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *intake);
+
+/* Drops a group's window, if there is one. */
+void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice group);
+
+size_t weir_reasoner_group_count(const weir_reasoner *reasoner);
+
+/* The windows' state, for a snapshot. Load into a new reasoner, once the knowledge is in place.
+ *
+ *     count, then for each group:
+ *         name:bytes events:signed earliest:signed latest:signed outdated:count count, then for
+ *         each fact: three terms, stamp:signed asserted:signed born:signed shown:count */
+void weir_reasoner_save(const weir_reasoner *reasoner, weir_buffer *out);
+void weir_reasoner_load(weir_reasoner *reasoner, weir_decoder *in);
