@@ -1,0 +1,73 @@
+#include "engine/lazy_graph.h"
+
+#include "rdf/encoding.h"
+
+static void mark_stale(weir_lazy_graphs *all, weir_lazy_graph *lazy)
+{
+    if (lazy->stale_place) return;
+    WEIR_PUSH(&all->stale, lazy);
+    lazy->stale_place = all->stale.count;
+}
+
+void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph)
+{
+    lazy->content.length = 0;
+    weir_encode_graph(&lazy->content, graph);
+    mark_stale(all, lazy);
+}
+
+void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content)
+{
+    lazy->content.length = 0;
+    weir_put(&lazy->content, content);
+    mark_stale(all, lazy);
+}
+
+static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
+{
+    if (bytes->length == 0) return (weir_graph){0};
+    return weir_decode_graph(&(weir_decoder){weir_buffer_slice(bytes), false}, arena);
+}
+
+weir_graph weir_lazy_graph_get(const weir_lazy_graph *lazy, weir_arena *arena)
+{
+    return decode(&lazy->content, arena);
+}
+
+static void change_store(weir_lazy_graphs *all, const weir_lazy_graph *lazy, weir_graph graph,
+                         void (*change)(weir_quad_store *, weir_layer, const weir_quad *))
+{
+    WEIR_EACH (quad, &graph) {
+        quad->graph = lazy->name;
+        if (quad->object) change(all->store, WEIR_LIVE, quad);
+    }
+}
+
+void weir_lazy_graph_drop(weir_lazy_graphs *all, weir_lazy_graph *lazy)
+{
+    if (lazy->stale_place) {
+        weir_lazy_graph *last = all->stale.items[--all->stale.count];
+        all->stale.items[lazy->stale_place - 1] = last;
+        last->stale_place = lazy->stale_place;
+    }
+    weir_arena arena = {0};
+    change_store(all, lazy, decode(&lazy->indexed, &arena), weir_quad_store_remove);
+    weir_arena_free(&arena);
+    weir_buffer_free(&lazy->content);
+    weir_buffer_free(&lazy->indexed);
+}
+
+void weir_lazy_graphs_flush(weir_lazy_graphs *all)
+{
+    weir_arena arena = {0};
+    while (all->stale.count) {
+        weir_lazy_graph *lazy = all->stale.items[--all->stale.count];
+        /* Adding first leaves the triples that did not change where they are. */
+        change_store(all, lazy, decode(&lazy->content, &arena), weir_quad_store_add);
+        change_store(all, lazy, decode(&lazy->indexed, &arena), weir_quad_store_remove);
+        lazy->indexed.length = lazy->stale_place = 0;
+        weir_put(&lazy->indexed, weir_buffer_slice(&lazy->content));
+        weir_arena_reset(&arena);
+    }
+    weir_arena_free(&arena);
+}

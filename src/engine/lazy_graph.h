@@ -1,0 +1,34 @@
+/* Graphs that belong in the knowledge base, but enter its indexes only when someone reads it.
+ *
+ * A twin's state is overwritten far more often than it is asked for. Kept as encoded bytes, an
+ * update costs one pass over the event, and the indexes see only the latest of many. */
+#pragma once
+
+#include "base/buffer.h"
+#include "knowledge/quad_store.h"
+
+/* Starts zeroed but for `name`, and must not move. */
+typedef struct {
+    weir_term name;      /* The graph that its triples have in the store. */
+    weir_buffer content; /* See weir_encode_graph. */
+    weir_buffer indexed; /* The content that the store has now. */
+    size_t stale_place;  /* From 1, in the owner's `stale`; 0 if the store is up to date. */
+} weir_lazy_graph;
+
+typedef struct {
+    weir_quad_store *store;
+    WEIR_VECTOR(weir_lazy_graph *) stale;
+} weir_lazy_graphs;
+
+/* Quads that lack an object are kept, but left out of the store, and so is each quad's own graph
+ * term. The owner can use both for notes of its own. */
+void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph);
+void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content);
+
+weir_graph weir_lazy_graph_get(const weir_lazy_graph *lazy, weir_arena *arena);
+
+/* Takes its triples out of the store, and frees its content. */
+void weir_lazy_graph_drop(weir_lazy_graphs *all, weir_lazy_graph *lazy);
+
+/* Brings the store up to date. */
+void weir_lazy_graphs_flush(weir_lazy_graphs *all);

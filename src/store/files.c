@@ -1,0 +1,118 @@
+#include "store/files.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/codec.h"
+#include "base/hash.h"
+
+enum { MAGIC_SIZE = 8, FORMAT_AT = 8, LENGTH_AT = 12, CONTENT_AT = 20, CHECKSUM_SIZE = 8 };
+
+weir_file_name weir_numbered_file(uint64_t number, const char *extension)
+{
+    weir_file_name name;
+    snprintf(name.text, sizeof name.text, "%08" PRIu64 "%s", number, extension);
+    return name;
+}
+
+weir_status weir_disk_check(const weir_disk *disk, int failure, const char *verb, const char *name,
+                            weir_error *error)
+{
+    if (failure == 0) return WEIR_OK;
+    const weir_status status =
+        failure == ENOSPC || failure == EDQUOT ? WEIR_DISK_FULL : WEIR_IO_FAILED;
+    return weir_fail(error, status, "cannot %s %s/%s: %s", verb, disk->path, name,
+                     strerror(failure));
+}
+
+void weir_describe_damage(const weir_disk *disk, const char *name, weir_error *error,
+                          const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    weir_error_set_list(error, WEIR_NOWHERE, WEIR_DAMAGED, format, list);
+    va_end(list);
+    weir_error_prefix(error, "%s/%s is damaged", disk->path, name);
+}
+
+void weir_head_begin(weir_buffer *out, const char magic[8])
+{
+    char start[CONTENT_AT] = {0};
+    memcpy(start, magic, MAGIC_SIZE);
+    weir_store_fixed(start + FORMAT_AT, WEIR_STORE_FORMAT, 4);
+    weir_put(out, (weir_slice){start, sizeof start});
+}
+
+void weir_head_end(weir_buffer *out)
+{
+    weir_store_fixed(out->data + LENGTH_AT, out->length - CONTENT_AT, 8);
+    weir_encode_word(out, weir_checksum(weir_buffer_slice(out), 0));
+}
+
+weir_status weir_file_replace(weir_disk *disk, const char *name, weir_slice bytes,
+                              weir_error *error)
+{
+    static const char draft[] = "unfinished";
+    int file;
+    uint64_t size;
+    WEIR_TRY(weir_disk_check(disk, disk->open(disk, draft, WEIR_OPEN_CREATE, &file, &size), "write",
+                             name, error));
+    int failure = disk->write(disk, file, 0, bytes);
+    if (!failure) failure = disk->sync(disk, file);
+    disk->close(disk, file);
+    if (!failure) failure = disk->rename(disk, draft, name);
+    if (failure) {
+        disk->remove(disk, draft);
+    } else {
+        failure = disk->sync_folder(disk);
+    }
+    return weir_disk_check(disk, failure, "write", name, error);
+}
+
+static weir_status read_head(weir_disk *disk, int file, const char *name, const char magic[8],
+                             weir_buffer *room, weir_head *head, weir_error *error)
+{
+    char start[CONTENT_AT];
+    if (head->file_size < CONTENT_AT + CHECKSUM_SIZE)
+        return weir_fail_damaged(disk, name, error, "it is too short");
+    WEIR_TRY(
+        weir_disk_check(disk, disk->read(disk, file, 0, start, sizeof start), "read", name, error));
+    if (memcmp(start, magic, MAGIC_SIZE) != 0)
+        return weir_fail_damaged(disk, name, error, "it is not weir's");
+    const uint64_t format = weir_load_fixed(start + FORMAT_AT, 4);
+    if (format > WEIR_STORE_FORMAT) {
+        return weir_fail(error, WEIR_UNSUPPORTED,
+                         "%s/%s has format %" PRIu64
+                         ", and this weir reads up to %d; use a newer weir",
+                         disk->path, name, format, WEIR_STORE_FORMAT);
+    }
+    const uint64_t length = weir_load_fixed(start + LENGTH_AT, 8);
+    if (length > head->file_size - CONTENT_AT - CHECKSUM_SIZE) {
+        return weir_fail_damaged(disk, name, error, "it is cut short");
+    }
+    head->end = CONTENT_AT + length + CHECKSUM_SIZE;
+    room->length = 0;
+    char *bytes = weir_buffer_reserve(room, head->end);
+    WEIR_TRY(
+        weir_disk_check(disk, disk->read(disk, file, 0, bytes, head->end), "read", name, error));
+    head->content = (weir_slice){bytes + CONTENT_AT, length};
+    const weir_slice covered = {bytes, CONTENT_AT + length};
+    if (weir_checksum(covered, 0) == weir_load_fixed(bytes + covered.length, CHECKSUM_SIZE))
+        return WEIR_OK;
+    return weir_fail_damaged(disk, name, error, "its checksum is wrong");
+}
+
+weir_status weir_head_read(weir_disk *disk, const char *name, const char magic[8],
+                           weir_buffer *room, weir_head *head, weir_error *error)
+{
+    int file;
+    *head = (weir_head){0};
+    const int failure = disk->open(disk, name, WEIR_OPEN_READ, &file, &head->file_size);
+    if (failure == ENOENT)
+        return weir_fail(error, WEIR_NOT_FOUND, "%s/%s is missing", disk->path, name);
+    WEIR_TRY(weir_disk_check(disk, failure, "open", name, error));
+    const weir_status status = read_head(disk, file, name, magic, room, head, error);
+    disk->close(disk, file);
+    return status;
+}

@@ -1,0 +1,271 @@
+#include "store/store.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+#include "store/files.h"
+
+#define SNAPSHOT_MAGIC "weir.snp"
+#define SNAPSHOT_FILE "snapshot"
+
+enum {
+    SEGMENT_SIZE_MIN = 4 << 10,
+    SEGMENT_SIZE_MAX = 64 << 20,
+    SEGMENTS_IN_RETENTION = 8, /* Retention overshoots its age or size by about one of these. */
+    HEADROOM = 16 << 20,
+};
+
+/* ---- Recovery */
+
+static weir_status load_snapshot(weir_store *store, weir_error *error)
+{
+    weir_buffer room = {0};
+    weir_head head;
+    weir_status status =
+        weir_head_read(store->options.disk, SNAPSHOT_FILE, SNAPSHOT_MAGIC, &room, &head, error);
+    store->snapshot_segment = 1;
+    store->snapshot_size = head.file_size;
+    if (status == WEIR_OK) {
+        weir_decoder in = {.rest = head.content};
+        store->snapshot_segment = weir_decode_count(&in);
+        status = weir_engine_load(store->engine, in.rest, error);
+        if (status != WEIR_OK)
+            weir_error_prefix(error, "%s/" SNAPSHOT_FILE, store->options.disk->path);
+    } else if (status == WEIR_NOT_FOUND) {
+        status = WEIR_OK;
+    }
+    weir_buffer_free(&room);
+    return status;
+}
+
+static weir_status replay(void *engine, weir_entry *entry, weir_error *error)
+{
+    return weir_engine_step(engine, entry, NULL, NULL, error);
+}
+
+static void unload(weir_store *store)
+{
+    weir_engine_destroy(store->engine);
+    weir_log_close(&store->log);
+    store->engine = NULL;
+}
+
+static weir_status recover(weir_store *store)
+{
+    weir_disk *disk = store->options.disk;
+    unload(store);
+    store->engine = weir_engine_create();
+    weir_status status = load_snapshot(store, &store->failure);
+    if (status == WEIR_OK) {
+        status = weir_log_open(&store->log, disk, store->options.new_broker,
+                               (weir_replay){store->snapshot_segment, replay, store->engine},
+                               &store->failure);
+    }
+    if (status == WEIR_OK && store->engine->broker && store->engine->broker != store->log.salt) {
+        status =
+            weir_fail_damaged(disk, SNAPSHOT_FILE, &store->failure, "it belongs to another log");
+    }
+    if (status != WEIR_OK) unload(store);
+    store->free_bytes = disk->free_bytes(disk);
+    return status;
+}
+
+/* Passes on the status of a write to the log, having recovered if it is a failure. */
+static weir_status recover_unless_ok(weir_store *store, weir_status status)
+{
+    if (status == WEIR_OK) return status;
+    store->counters.failures++;
+    recover(store);
+    return status;
+}
+
+weir_status weir_store_open(const weir_store_options *options, weir_store **store,
+                            weir_error *error)
+{
+    *store = WEIR_NEW(weir_store);
+    (*store)->options = *options;
+    const weir_status status = recover(*store);
+    if (status == WEIR_OK) return status;
+    *error = (*store)->failure;
+    weir_store_close(*store);
+    *store = NULL;
+    return status;
+}
+
+void weir_store_close(weir_store *store)
+{
+    if (!store) return;
+    unload(store);
+    free(store);
+}
+
+weir_status weir_store_check(const weir_store *store, weir_error *error)
+{
+    if (store->engine) return WEIR_OK;
+    *error = store->failure;
+    weir_error_prefix(error, "the broker is trying to recover");
+    return error->status = WEIR_IO_FAILED;
+}
+
+/* ---- Applying and committing */
+
+weir_status weir_store_check_room(const weir_store *store, weir_error *error)
+{
+    const uint64_t needed = HEADROOM + 2 * (store->snapshot_size + store->log.pending.length);
+    if (store->free_bytes >= needed) return WEIR_OK;
+    return weir_fail(error, WEIR_DISK_FULL,
+                     "the disk has %" PRIu64 " MB free, and weir keeps %" PRIu64
+                     " MB in hand; free some "
+                     "space, or lower `retain`",
+                     store->free_bytes >> 20, needed >> 20);
+}
+
+static void record(void *store, const weir_entry *entry)
+{
+    weir_log_append(&((weir_store *)store)->log, entry);
+}
+
+static void print(void *context, weir_slice text)
+{
+    const weir_store *store = context;
+    if (store->options.print) store->options.print(text);
+}
+
+weir_status weir_store_apply(weir_store *store, weir_entry *entry, weir_receipt *receipt,
+                             weir_error *error)
+{
+    assert(store->engine != NULL);
+    return weir_engine_step(store->engine, entry, &(weir_sink){record, print, store}, receipt,
+                            error);
+}
+
+weir_status weir_store_commit(weir_store *store, weir_error *error)
+{
+    if (!weir_store_has_pending(store)) return WEIR_OK;
+    const uint64_t size = store->log.pending.length;
+    WEIR_TRY(recover_unless_ok(store, weir_log_commit(&store->log, error)));
+    store->counters.commits++;
+    store->free_bytes -= size < store->free_bytes ? size : store->free_bytes;
+    weir_tracks_commit(&store->log.tracks, store->grew, store->context);
+    return WEIR_OK;
+}
+
+/* ---- Maintenance */
+
+static weir_status roll(weir_store *store, weir_error *error)
+{
+    if (weir_log_last(&store->log)->size == store->log.head_size) return WEIR_OK;
+    return recover_unless_ok(store, weir_log_roll(&store->log, error));
+}
+
+weir_status weir_store_snapshot(weir_store *store, weir_error *error)
+{
+    assert(!weir_store_has_pending(store));
+    WEIR_TRY(weir_store_check(store, error));
+    WEIR_TRY(roll(store, error));
+    const uint64_t segment = weir_log_last(&store->log)->number;
+    if (segment == store->snapshot_segment) return WEIR_OK;
+    weir_buffer bytes = {0};
+    weir_head_begin(&bytes, SNAPSHOT_MAGIC);
+    weir_encode_count(&bytes, segment);
+    weir_engine_save(store->engine, &bytes);
+    weir_head_end(&bytes);
+    const weir_status status =
+        weir_file_replace(store->options.disk, SNAPSHOT_FILE, weir_buffer_slice(&bytes), error);
+    if (status == WEIR_OK) {
+        store->snapshot_segment = segment;
+        store->snapshot_size = bytes.length;
+    }
+    ++*(status == WEIR_OK ? &store->counters.snapshots : &store->counters.failures);
+    weir_buffer_free(&bytes);
+    return status;
+}
+
+static uint64_t size_from(const weir_store *store, uint64_t first_segment)
+{
+    uint64_t size = 0;
+    WEIR_EACH (segment, &store->log.segments)
+        size += segment->number >= first_segment ? segment->size : 0;
+    return size;
+}
+
+uint64_t weir_store_log_size(const weir_store *store)
+{
+    return size_from(store, 0);
+}
+
+static bool is_roll_due(const weir_store *store, weir_time now)
+{
+    const weir_retention *retention = &store->options.retention;
+    const uint64_t size = weir_log_last(&store->log)->size;
+    return size >= SEGMENT_SIZE_MAX ||
+           (size >= SEGMENT_SIZE_MIN && size >= retention->size / SEGMENTS_IN_RETENTION) ||
+           (store->log.first_clock &&
+            now - store->log.first_clock >= retention->age / SEGMENTS_IN_RETENTION);
+}
+
+static size_t count_expired_segments(const weir_store *store, weir_time now)
+{
+    const weir_retention *retention = &store->options.retention;
+    uint64_t size = weir_store_log_size(store);
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < store->log.segments.count; i++) {
+        const weir_segment *segment = &store->log.segments.items[i];
+        if (segment->last_clock) {
+            /* What is left must still be at least the size to retain. */
+            if (size - segment->size < retention->size &&
+                now - segment->last_clock < retention->age)
+                break;
+            count = i + 1; /* One without events goes only along with a later one. */
+        }
+        size -= segment->size;
+    }
+    return count;
+}
+
+static bool stream_exists(void *catalog, uint64_t stream)
+{
+    return weir_catalog_find_id(catalog, stream) != NULL;
+}
+
+static weir_status expire(weir_store *store, size_t segment_count, weir_error *error)
+{
+    const weir_segment last = store->log.segments.items[segment_count - 1];
+    if (last.number >= store->snapshot_segment) WEIR_TRY(weir_store_snapshot(store, error));
+    const weir_stream_census census = {stream_exists, &store->engine->catalog};
+    /* A failure may have come after the record of the drop was in place, so read it back. */
+    WEIR_TRY(recover_unless_ok(
+        store, weir_log_drop(&store->log, segment_count, census, &store->counters.expired, error)));
+    weir_entry forget = {.kind = WEIR_ENTRY_FORGET, .forget_before = last.last_clock + 1};
+    WEIR_TRY(weir_store_apply(store, &forget, NULL, error));
+    return weir_store_commit(store, error);
+}
+
+weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *error)
+{
+    assert(!weir_store_has_pending(store));
+    if (!store->engine) recover(store);
+    WEIR_TRY(weir_store_check(store, error));
+    weir_disk *disk = store->options.disk;
+    store->free_bytes = disk->free_bytes(disk);
+    if (is_roll_due(store, now)) WEIR_TRY(roll(store, error));
+    const size_t expired_count = count_expired_segments(store, now);
+    if (expired_count) WEIR_TRY(expire(store, expired_count, error));
+    /* Snapshots then take at most a third of what is written, and replay is bounded by the state.
+     */
+    const uint64_t to_replay = size_from(store, store->snapshot_segment);
+    if (to_replay < SEGMENT_SIZE_MAX || to_replay < 2 * store->snapshot_size) return WEIR_OK;
+    return weir_store_snapshot(store, error);
+}
+
+weir_status weir_store_find(const weir_store *store, weir_stream_id stream, uint64_t after,
+                            size_t count_max, weir_log_places *places, weir_error *error)
+{
+    WEIR_TRY(weir_store_check(store, error));
+    if (after < weir_tracks_last_dropped(&store->log.tracks, stream)) {
+        return weir_fail(error, WEIR_GONE,
+                         "retention has dropped events after this cursor; read without it to start "
+                         "from the oldest that is left");
+    }
+    return weir_tracks_find(&store->log.tracks, stream, after, count_max, places, error);
+}

@@ -1,0 +1,80 @@
+/* The engine made durable: its outputs go to the log, and a snapshot and the log bring it back.
+ *
+ * Entries are applied one by one and committed together. Nobody may be told of an entry's effects
+ * before the commit. If that fails, the engine is ahead of the log, so the store throws it away and
+ * recovers: pointers into the engine do not outlast a commit or maintenance.
+ *
+ * The file `snapshot` is a head (store/files.h) that holds the number of a segment, as a count, and
+ * then the engine's state (engine/snapshot.c) from just before that segment. */
+#pragma once
+
+#include "engine/engine.h"
+#include "store/log.h"
+
+typedef struct {
+    weir_time age;
+    uint64_t size; /* Of all segments together. */
+} weir_retention;
+
+#define WEIR_DEFAULT_RETENTION ((weir_retention){7 * WEIR_DAY, UINT64_MAX})
+
+typedef struct {
+    weir_disk *disk;
+    weir_retention retention;
+    uint64_t new_broker;            /* A random id, for a store that does not exist yet. */
+    void (*print)(weir_slice text); /* For rules that print; may be NULL. */
+} weir_store_options;
+
+typedef struct {
+    uint64_t commits, snapshots, failures;
+    uint64_t expired; /* Events that retention has dropped, once for each stream they were on. */
+} weir_store_counters;
+
+/* Read these fields freely. */
+typedef struct {
+    weir_store_options options;
+    weir_engine *engine; /* NULL while recovery keeps failing; `failure` then says why. */
+    weir_error failure;
+    weir_log log;
+    uint64_t snapshot_segment, snapshot_size;
+    uint64_t free_bytes;
+    weir_store_counters counters;
+    /* Called after a commit for each stream that has new events. May be NULL. */
+    void (*grew)(void *context, uint64_t stream);
+    void *context;
+} weir_store;
+
+weir_status weir_store_open(const weir_store_options *options, weir_store **store,
+                            weir_error *error);
+
+/* Drops whatever is not committed. Take a snapshot first, for a clean stop. */
+void weir_store_close(weir_store *store);
+
+/* Fails if the store has no engine. */
+weir_status weir_store_check(const weir_store *store, weir_error *error);
+
+/* Fails if the disk lacks room for more input, its results and a snapshot. */
+weir_status weir_store_check_room(const weir_store *store, weir_error *error);
+
+/* See weir_engine_step. */
+weir_status weir_store_apply(weir_store *store, weir_entry *entry, weir_receipt *receipt,
+                             weir_error *error);
+
+static inline bool weir_store_has_pending(const weir_store *store)
+{
+    return store->log.pending.length > 0;
+}
+
+weir_status weir_store_commit(weir_store *store, weir_error *error);
+
+/* These two need everything committed. Maintenance rolls the log, takes snapshots and applies
+ * retention as they fall due, or tries again to recover. It is cheap when nothing is due. */
+weir_status weir_store_snapshot(weir_store *store, weir_error *error);
+weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *error);
+
+uint64_t weir_store_log_size(const weir_store *store);
+
+/* Appends the places of up to `count_max` of a stream's committed events after a sequence number.
+ * Fails with WEIR_GONE if retention has taken one of those. */
+weir_status weir_store_find(const weir_store *store, weir_stream_id stream, uint64_t after,
+                            size_t count_max, weir_log_places *places, weir_error *error);
