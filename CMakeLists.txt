@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.20)
+project(weir VERSION 0.1.0 LANGUAGES C)
+
+option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEIR_TESTS "Build the unit tests, and treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# There is no NDEBUG build: an assertion that fails must stop the broker before it logs anything.
+add_compile_definitions(_GNU_SOURCE WEIR_VERSION="${PROJECT_VERSION}")
+add_compile_options(-g -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
+  -Wmissing-prototypes -Wvla -fstack-protector-strong)
+if(WEIR_TESTS)
+  add_compile_options(-Werror)
+endif()
+if(WEIR_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O2 -D_FORTIFY_SOURCE=2)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  libcurl>=7.85 libevent_core libmicrohttpd libpcre2-8 libxxhash yaml-0.1 zlib)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources})
+
+add_library(weir_core STATIC ${core_sources})
+target_include_directories(weir_core PUBLIC src)
+target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES m)
+
+set(examples ${PROJECT_SOURCE_DIR}/examples/traffic/weir.yaml
+  ${PROJECT_SOURCE_DIR}/examples/traffic/traffic.rules)
+add_custom_command(OUTPUT examples.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=examples.c "-DFILES=${examples}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${examples} cmake/embed.cmake VERBATIM)
+
+add_executable(weir ${cli_sources} examples.c)
+target_link_libraries(weir PRIVATE weir_core)
+
+if(WEIR_TESTS)
+  enable_testing()
+  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/test_*.c)
+  foreach(source IN LISTS test_sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE weir_core PkgConfig::CMOCKA)
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endif()

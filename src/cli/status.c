@@ -1,0 +1,81 @@
+/* weir status: what a broker has, and how it is doing. */
+#include <stdio.h>
+
+#include "cli/client.h"
+
+static bool is_among(weir_slice name, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (weir_slice_is(name, words[i])) return true;
+    }
+    return false;
+}
+
+static void print_stream(const weir_tree *stream, int name_width)
+{
+    static const char *const columns[] = {"name", "kind", "events", "from"};
+    const weir_slice name = weir_field_text(stream, "name");
+    printf("%-*.*s  %-12.*s  %10.*s", name_width, (int)name.length, name.data,
+           WEIR_SHOW(weir_field_text(stream, "kind")),
+           WEIR_SHOW(weir_field_text(stream, "events")));
+    const char *lead = "  from ";
+    WEIR_EACH_CHILD (source, weir_tree_get(stream, "from")) {
+        printf("%s%.*s", lead, WEIR_SHOW(source->text));
+        lead = ", ";
+    }
+    WEIR_EACH_CHILD (figure, stream) {
+        if (is_among(figure->name, columns, WEIR_COUNT(columns)) ||
+            weir_slice_is(figure->text, "0"))
+            continue;
+        printf("  %.*s: %.*s", WEIR_SHOW(figure->name), WEIR_SHOW(figure->text));
+    }
+    putchar('\n');
+}
+
+static void print_status(const weir_client *client, const weir_tree *status)
+{
+    const weir_tree *streams = weir_tree_get(status, "streams");
+    uint64_t log_bytes;
+    weir_slice_to_count(weir_field_text(status, "log_bytes"), &log_bytes);
+    printf("weir %.*s at %.*s, up %.*s s\n", WEIR_SHOW(weir_field_text(status, "version")),
+           WEIR_SHOW(client->url), WEIR_SHOW(weir_field_text(status, "uptime_seconds")));
+    printf("log: %.1f MB  knowledge triples: %.*s  followers: %.*s  refused messages: %.*s\n\n",
+           (double)log_bytes / (1 << 20), WEIR_SHOW(weir_field_text(status, "knowledge_triples")),
+           WEIR_SHOW(weir_field_text(status, "followers")),
+           WEIR_SHOW(weir_field_text(status, "refused_messages")));
+    int name_width = 4;
+    WEIR_EACH_CHILD (stream, streams) {
+        const int length = (int)weir_field_text(stream, "name").length;
+        if (length > name_width) name_width = length;
+    }
+    printf("%-*s  %-12s  %10s\n", name_width, "NAME", "KIND", "EVENTS");
+    WEIR_EACH_CHILD (stream, streams) print_stream(stream, name_width);
+}
+
+static int show_status(weir_arguments *arguments)
+{
+    weir_client client = weir_client_open(weir_flag_value(arguments, "url"));
+    weir_error error;
+    weir_tree *tree = NULL;
+    weir_status status =
+        weir_client_call(&client, &(weir_call_options){.method = "GET", .path = "/status"}, &error);
+    if (status == WEIR_OK)
+        status =
+            weir_client_parse(&arguments->arena, weir_buffer_slice(&client.reply), &tree, &error);
+    if (status == WEIR_OK && weir_flag_value(arguments, "json")) {
+        weir_output(weir_buffer_slice(&client.reply));
+    } else if (status == WEIR_OK) {
+        print_status(&client, tree);
+    }
+    weir_client_close(&client);
+    return status == WEIR_OK ? WEIR_EXIT_OK : weir_report(NULL, &error, WEIR_EXIT_FAILED);
+}
+
+const weir_command weir_status_command = {
+    .name = "status",
+    .operands = "",
+    .summary = "Show a broker's streams and counters",
+    .example = "weir status --url http://127.0.0.1:7480",
+    .flags = (const weir_flag[]){WEIR_URL_FLAG, {"json", NULL, "print it as JSON", 0, false}, {0}},
+    .run = show_status,
+};
