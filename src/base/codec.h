@@ -9,17 +9,30 @@
 
 #include "base/buffer.h"
 
+enum { WEIR_COUNT_SIZE_MAX = 10 };
+
+/* For writers that have reserved the room themselves. Returns the end. */
+static inline char *weir_write_count(char *out, uint64_t count)
+{
+    for (; count >= 0x80; count >>= 7) *out++ = (char)(count | 0x80);
+    *out = (char)count;
+    return out + 1;
+}
+
+static inline uint64_t weir_fold_sign(int64_t value)
+{
+    return value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1;
+}
+
 static inline void weir_encode_count(weir_buffer *out, uint64_t count)
 {
-    char *next = weir_buffer_reserve(out, 10);
-    for (; count >= 0x80; count >>= 7) *next++ = (char)(count | 0x80);
-    *next++ = (char)count;
-    out->length = (size_t)(next - out->data);
+    const char *end = weir_write_count(weir_buffer_reserve(out, WEIR_COUNT_SIZE_MAX), count);
+    out->length = (size_t)(end - out->data);
 }
 
 static inline void weir_encode_signed(weir_buffer *out, int64_t value)
 {
-    weir_encode_count(out, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
+    weir_encode_count(out, weir_fold_sign(value));
 }
 
 static inline void weir_encode_bytes(weir_buffer *out, weir_slice bytes)

@@ -20,6 +20,13 @@ static inline uint64_t weir_hash_word(uint64_t word)
     return weir_hash_pair(word, 0x632BE59BD9B4E019U);
 }
 
+static inline uint64_t weir_hash_real(double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return weir_hash_word(bits);
+}
+
 typedef struct {
     uint64_t high, low;
 } weir_digest;

@@ -52,16 +52,18 @@ size_t weir_utf8_valid_length(weir_slice text)
 {
     size_t offset = 0;
     while (offset < text.length) {
-        uint64_t words[2];
+        uint64_t words[4];
         if (text.length - offset >= sizeof words) {
             memcpy(words, text.data + offset, sizeof words);
-            if (((words[0] | words[1]) & 0x8080808080808080U) == 0) {
+            if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080U) == 0) {
                 offset += sizeof words;
                 continue;
             }
         }
         uint32_t character;
-        const size_t length = weir_utf8_decode(weir_slice_after(text, offset), &character);
+        const size_t length = (uint8_t)text.data[offset] < 0x80
+                                  ? 1
+                                  : weir_utf8_decode(weir_slice_after(text, offset), &character);
         if (length == 0) break;
         offset += length;
     }

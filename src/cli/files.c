@@ -53,8 +53,11 @@ static void refuse(weir_file_job *job, weir_slice bytes, weir_error *error)
 static void read_piece(weir_file_job *job, weir_framing framing, weir_slice piece)
 {
     weir_error error;
-    weir_reading reading = {
-        .arena = &job->arena, .limits = job->limits, .base = job->base, .error = &error};
+    weir_reading reading = {.arena = &job->arena,
+                            .limits = job->limits,
+                            .base = job->base,
+                            .error = &error,
+                            .shapes = &job->shapes};
     weir_events events = {0};
     const weir_status status =
         weir_message_read(&reading, framing, piece, job->input->line, &events);
@@ -70,6 +73,7 @@ static void read_piece(weir_file_job *job, weir_framing framing, weir_slice piec
         refuse(job, piece, &error);
     }
     weir_arena_reset(&job->arena);
+    weir_shapes_trim(&job->shapes);
 }
 
 void weir_file_job_read(weir_file_job *job, weir_input *input, weir_framing framing)
@@ -114,6 +118,7 @@ int weir_file_job_finish(weir_file_job *job)
     weir_progress_clear(&job->progress);
     weir_buffer_free(&job->output);
     weir_arena_free(&job->arena);
+    weir_shapes_free(&job->shapes);
     weir_arena_free(&job->scratch);
     return job->has_failed || job->is_output_closed ? WEIR_EXIT_FAILED : WEIR_EXIT_OK;
 }

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "syntax/event_writer.h"
-#include "syntax/reading.h"
+#include "syntax/shapes.h"
 
 #define WEIR_FORMAT_FLAG                                                                           \
     {                                                                                              \
@@ -31,6 +31,7 @@ typedef struct weir_file_job {
     void (*refused)(struct weir_file_job *job, weir_slice bytes, const weir_error *error);
     /* ---- */
     weir_arena arena, scratch;
+    weir_shapes shapes;
     weir_buffer output;
     weir_progress progress;
     const weir_input *input; /* The one being read. */

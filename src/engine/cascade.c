@@ -80,7 +80,7 @@ static void match_readers(cascade *self, weir_stream *stream, weir_sample *sampl
 {
     weir_engine *engine = self->engine;
     if (weir_index_needs_knowledge(stream->subscriptions))
-        weir_lazy_graphs_flush(&engine->catalog.lazy);
+        weir_catalog_refresh_knowledge(&engine->catalog);
     sample->mismatched = false;
     weir_candidates candidates =
         weir_index_search(stream->subscriptions, sample, engine->limits.work);

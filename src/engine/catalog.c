@@ -77,6 +77,18 @@ weir_status weir_stream_check_publishable(const weir_catalog *catalog, const wei
                      weir_kind_name(definition->kind), definition->from.items[0].name.data);
 }
 
+void weir_catalog_refresh_knowledge(weir_catalog *catalog)
+{
+    weir_lazy_graphs_flush(&catalog->lazy);
+    size_t cursor = 0;
+    for (const weir_stream *stream;
+         catalog->has_unshown_facts && (stream = weir_table_next(&catalog->by_name, &cursor));) {
+        if (stream->state && stream->state->reasoner)
+            weir_reasoner_show_facts(stream->state->reasoner);
+    }
+    catalog->has_unshown_facts = false;
+}
+
 int weir_stream_compare(const void *a, const void *b)
 {
     const weir_stream_id x = (*(weir_stream *const *)a)->id;
@@ -112,6 +124,7 @@ static weir_stream_state *create_state(weir_catalog *catalog, const weir_definit
         (weir_twins){.graphs = &catalog->lazy, .graph_name = weir_hold(&catalog->dictionary, name)};
     weir_arena_free(&arena);
     if (definition->kind == WEIR_REASONER) {
+        catalog->has_unshown_facts = true;
         state->reasoner = weir_reasoner_create(&definition->reasoning->core, &catalog->dictionary,
                                                catalog->knowledge, state->twins.graph_name);
     }

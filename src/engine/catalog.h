@@ -57,6 +57,7 @@ typedef struct {
     weir_table by_name, by_id;
     weir_stream_id last_id;
     weir_stream *rejects;
+    bool has_unshown_facts; /* Some reasoner has yet to be asked to show them. */
 } weir_catalog;
 
 void weir_catalog_init(weir_catalog *catalog);
@@ -78,6 +79,9 @@ weir_status weir_stream_check_publishable(const weir_catalog *catalog, const wei
 
 /* All of them, with a definition or not, in order of id. The caller frees the items. */
 weir_streams weir_catalog_list(const weir_catalog *catalog);
+
+/* Brings the knowledge base up to date with the twins and the reasoners. Call it before reading. */
+void weir_catalog_refresh_knowledge(weir_catalog *catalog);
 
 int weir_stream_compare(const void *a, const void *b);
 

@@ -43,6 +43,7 @@ typedef enum {
     WEIR_BUILTIN_IS_FUNCTOR,
     WEIR_BUILTIN_IS_DATATYPE,
     WEIR_BUILTIN_BOUND,
+    /* From here on, they draw on the work budget. */
     WEIR_BUILTIN_MAKE_TEMP,
     WEIR_BUILTIN_MAKE_SKOLEM,
     WEIR_BUILTIN_MAKE_FUNCTOR,

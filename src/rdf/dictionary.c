@@ -11,6 +11,7 @@ weir_term weir_dictionary_hold_loose(weir_dictionary *dictionary, weir_term term
     if (!node) {
         node = memcpy(weir_allocate(weir_node_size(wanted)), wanted, weir_node_size(wanted));
         node->references = 0;
+        node->roles = 0;
         weir_table_add(&dictionary->nodes, node->hash, node);
     }
     node->references++;

@@ -1,5 +1,7 @@
 #include "rdf/encoding.h"
 
+#include <endian.h>
+
 enum {
     FORM_NONE,
     FORM_REPEAT,
@@ -15,16 +17,32 @@ enum {
 
 enum { FLAG_DELETE = 1, FLAG_LATE = 2, FLAG_REMEMBERED = 4 };
 
-static void encode_iri(weir_buffer *out, weir_slice *last, weir_slice iri)
+static inline size_t shared_length(weir_slice a, weir_slice b)
 {
-    const size_t most = iri.length < last->length ? iri.length : last->length;
+    const size_t most = a.length < b.length ? a.length : b.length;
     size_t shared = 0;
-    while (shared + 8 <= most && memcmp(iri.data + shared, last->data + shared, 8) == 0)
-        shared += 8;
-    while (shared < most && iri.data[shared] == last->data[shared]) shared++;
-    weir_encode_count(out, shared);
-    weir_encode_bytes(out, weir_slice_after(iri, shared));
+    for (; shared + 8 <= most; shared += 8) {
+        uint64_t words[2];
+        memcpy(&words[0], a.data + shared, 8);
+        memcpy(&words[1], b.data + shared, 8);
+        if (words[0] != words[1])
+            return shared + (size_t)__builtin_ctzll(le64toh(words[0] ^ words[1])) / 8;
+    }
+    while (shared < most && a.data[shared] == b.data[shared]) shared++;
+    return shared;
+}
+
+static inline char *write_bytes(char *out, weir_slice bytes)
+{
+    out = weir_write_count(out, bytes.length);
+    return (char *)memcpy(out, bytes.data, bytes.length) + bytes.length;
+}
+
+static inline char *write_iri(char *out, weir_slice *last, weir_slice iri)
+{
+    const size_t shared = shared_length(iri, *last);
     *last = iri;
+    return write_bytes(weir_write_count(out, shared), weir_slice_after(iri, shared));
 }
 
 static weir_term decode_iri(weir_decoder *in, weir_arena *arena, weir_slice *last)
@@ -47,23 +65,43 @@ static unsigned form_of(weir_term term)
     }
 }
 
+static char *write_other_term(char *out, weir_term_context *context, weir_term term)
+{
+    const unsigned form = form_of(term);
+    *out++ = (char)form;
+    if (form >= FORM_INTEGER) {
+        out = weir_write_count(out, weir_fold_sign(weir_inline_value(term)));
+        return form == FORM_INTEGER ? out : weir_write_count(out, weir_inline_scale(term));
+    }
+    weir_spelling room;
+    out = write_bytes(out, weir_term_text(term, &room));
+    if (form == FORM_LANGUAGE) return write_bytes(out, weir_term_language_tag(term));
+    return form == FORM_TYPED ? write_iri(out, &context->last_datatype, weir_term_datatype(term))
+                              : out;
+}
+
+static inline char *write_term(char *out, weir_term_context *context, weir_place place,
+                               weir_term term)
+{
+    const bool repeats = term == context->last[place];
+    context->last[place] = term;
+    if (!term || repeats) {
+        *out = term ? FORM_REPEAT : FORM_NONE;
+        return out + 1;
+    }
+    if (!weir_term_is(term, WEIR_IRI)) return write_other_term(out, context, term);
+    *out = FORM_IRI;
+    return write_iri(out + 1, &context->last_iri[place], weir_node_text(term));
+}
+
+/* What a term may take beyond its weight: its counts, or the datatype of an inline one. */
+enum { TERM_OVERHEAD_MAX = 64 };
+
 void weir_encode_term(weir_buffer *out, weir_term_context *context, weir_place place,
                       weir_term term)
 {
-    const unsigned form = term && term == context->last[place] ? FORM_REPEAT : form_of(term);
-    weir_spelling room;
-    context->last[place] = term;
-    weir_put_char(out, (char)form);
-    if (form == FORM_IRI) {
-        encode_iri(out, &context->last_iri[place], weir_node_text(term));
-    } else if (form >= FORM_INTEGER) {
-        weir_encode_signed(out, weir_inline_value(term));
-        if (form != FORM_INTEGER) weir_encode_count(out, weir_inline_scale(term));
-    } else if (form >= FORM_BLANK) {
-        weir_encode_bytes(out, weir_term_text(term, &room));
-        if (form == FORM_LANGUAGE) weir_encode_bytes(out, weir_term_language_tag(term));
-        if (form == FORM_TYPED) encode_iri(out, &context->last_datatype, weir_term_datatype(term));
-    }
+    char *start = weir_buffer_reserve(out, weir_term_weight(term) + TERM_OVERHEAD_MAX);
+    out->length += (size_t)(write_term(start, context, place, term) - start);
 }
 
 static weir_term decode_literal(weir_decoder *in, weir_arena *arena, weir_term_context *context,
@@ -103,9 +141,12 @@ static void encode_quads(weir_buffer *out, weir_term_context *context, const wei
 {
     weir_encode_count(out, graph->count);
     WEIR_EACH (quad, graph) {
-        for (weir_place place = WEIR_SUBJECT; place <= WEIR_GRAPH; place++) {
-            weir_encode_term(out, context, place, quad->at[place]);
-        }
+        char *const start =
+            weir_buffer_reserve(out, weir_quad_weight(quad) + 4 * (size_t)TERM_OVERHEAD_MAX);
+        char *end = write_term(start, context, WEIR_SUBJECT, quad->subject);
+        end = write_term(end, context, WEIR_PREDICATE, quad->predicate);
+        end = write_term(end, context, WEIR_OBJECT, quad->object);
+        out->length += (size_t)(write_term(end, context, WEIR_GRAPH, quad->graph) - start);
     }
 }
 

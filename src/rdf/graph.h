@@ -22,6 +22,12 @@ static inline weir_quad weir_triple(weir_term subject, weir_term predicate, weir
     return (weir_quad){{subject, predicate, object, WEIR_NO_TERM}};
 }
 
+static inline size_t weir_quad_weight(const weir_quad *quad)
+{
+    return weir_term_weight(quad->subject) + weir_term_weight(quad->predicate) +
+           weir_term_weight(quad->object) + weir_term_weight(quad->graph);
+}
+
 /* A set of places, as bits. */
 typedef unsigned weir_places;
 enum { WEIR_S = 1, WEIR_P = 2, WEIR_O = 4, WEIR_G = 8, WEIR_SPO = 7, WEIR_SPOG = 15 };

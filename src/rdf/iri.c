@@ -7,6 +7,24 @@ const bool weir_iri_forbids[256] = {
     ['}'] = true,       ['|'] = true, ['^'] = true, ['`'] = true, ['\\'] = true,
 };
 
+size_t weir_iri_allowed_length(weir_slice text)
+{
+    /* Sixteen bytes at a time, in whatever vector instructions the compiler has. */
+    typedef uint8_t bytes __attribute__((vector_size(16)));
+    size_t length = 0;
+    for (; text.length - length >= sizeof(bytes); length += sizeof(bytes)) {
+        bytes c;
+        uint64_t found[2];
+        memcpy(&c, text.data + length, sizeof c);
+        c = (bytes)((c <= ' ') | (c == '"') | ((c | 2) == '>') | ((c | 2) == '^') | (c == '`') |
+                    ((bytes)(c - '{') <= 2));
+        memcpy(found, &c, sizeof found);
+        if (found[0] | found[1]) break;
+    }
+    while (length < text.length && !weir_iri_forbids[(uint8_t)text.data[length]]) length++;
+    return length;
+}
+
 size_t weir_iri_scheme_length(weir_slice iri)
 {
     if (iri.length == 0 || !weir_is_letter(iri.data[0])) return 0;
@@ -20,10 +38,8 @@ size_t weir_iri_scheme_length(weir_slice iri)
 
 bool weir_iri_is_valid(weir_slice iri)
 {
-    for (size_t i = 0; i < iri.length; i++) {
-        if (weir_iri_forbids[(uint8_t)iri.data[i]]) return false;
-    }
-    return weir_iri_scheme_length(iri) > 0 && weir_utf8_valid_length(iri) == iri.length;
+    return weir_iri_scheme_length(iri) > 0 && weir_iri_allowed_length(iri) == iri.length &&
+           weir_utf8_valid_length(iri) == iri.length;
 }
 
 bool weir_iri_is_evident(weir_slice text)

@@ -6,6 +6,9 @@
 /* For each byte, whether an IRI may not hold it. */
 extern const bool weir_iri_forbids[256];
 
+/* The length of the longest start of `text` that has none of those. */
+size_t weir_iri_allowed_length(weir_slice text);
+
 /* The length of the scheme, without its colon; 0 if `iri` is a relative reference. */
 size_t weir_iri_scheme_length(weir_slice iri);
 

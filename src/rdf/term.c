@@ -11,6 +11,7 @@ static weir_node *node_create(weir_arena *arena, weir_term_kind kind, weir_slice
     node->length = (uint32_t)head.length;
     node->suffix_length = (uint32_t)tail.length;
     node->references = 0;
+    node->roles = 0;
     node->kind = (uint8_t)kind;
     node->family = WEIR_FAMILY_NONE;
     if (head.length) memcpy(node->text, head.data, head.length);

@@ -76,10 +76,7 @@ bool weir_value_place(weir_term term, double *place)
 uint64_t weir_value_hash_slowly(weir_term term)
 {
     double place;
-    if (!weir_value_place(term, &place)) return weir_term_hash(term);
-    uint64_t bits;
-    memcpy(&bits, &place, sizeof bits);
-    return weir_hash_word(bits);
+    return weir_value_place(term, &place) ? weir_hash_real(place) : weir_term_hash(term);
 }
 
 static weir_term calculate_integers(weir_operation operation, int64_t a, int64_t b)

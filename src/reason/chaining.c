@@ -2,34 +2,41 @@
 #include "reason/builtins.h"
 #include "reason/inference.h"
 
-static bool matches(weir_inference *self, const weir_step *step, const weir_term triple[3])
+static bool matches_slowly(const weir_inference *self, const weir_step *step,
+                           const weir_term triple[3])
 {
     for (size_t place = 0; place < 3; place++) {
-        const weir_operand operand = step->pattern.at[place];
-        const weir_term term = triple[place];
-        switch ((weir_place_test)step->tests[place]) {
-        case WEIR_PLACE_BINDS: self->bindings[operand.variable] = term; break;
-        case WEIR_PLACE_IS_VARIABLE: /* Only patterns bind a pattern's variable: it is interned. */
-            if (self->bindings[operand.variable] != term) return false;
-            break;
-        case WEIR_PLACE_IS_TERM:
-            if (operand.constant != term) return false;
-            break;
-        case WEIR_PLACE_IS_VALUE:
-            if (!weir_value_equal(operand.constant, term)) return false;
-            break;
-        }
+        if (!((step->known | step->repeats) >> place & 1)) continue;
+        const weir_term wanted = weir_inference_term(self, step->pattern.at[place]);
+        if (step->by_value >> place & 1 ? !weir_value_equal(wanted, triple[place])
+                                        : wanted != triple[place])
+            return false;
     }
     return true;
+}
+
+/* `like` has the terms of the known places. All of them are interned, since only patterns bind a
+ * pattern's variables, so comparing words will do. */
+static inline bool matches(weir_inference *self, const weir_step *step, const weir_term like[3],
+                           const weir_term triple[3])
+{
+    self->bindings[step->binds[0]] = triple[0];
+    self->bindings[step->binds[1]] = triple[1];
+    self->bindings[step->binds[2]] = triple[2];
+    if (step->by_value | step->repeats) return matches_slowly(self, step, triple);
+    return (!(step->known & WEIR_S) || like[0] == triple[0]) &&
+           (!(step->known & WEIR_P) || like[1] == triple[1]) &&
+           (!(step->known & WEIR_O) || like[2] == triple[2]);
 }
 
 static void fire(weir_inference *self, const weir_plan *plan)
 {
     WEIR_EACH (head, &plan->heads) {
-        const weir_term triple[] = {weir_inference_term(self, head->at[0]),
-                                    weir_inference_term(self, head->at[1]),
-                                    weir_inference_term(self, head->at[2])};
-        weir_inference_derive(self, triple);
+        const weir_operand *at = head->pattern.at;
+        const weir_term triple[] = {weir_inference_term(self, at[0]),
+                                    weir_inference_term(self, at[1]),
+                                    weir_inference_term(self, at[2])};
+        weir_inference_derive(self, triple, head->relation);
     }
     WEIR_EACH (action, &plan->rule->actions) weir_builtin_run(self, action);
 }
@@ -59,11 +66,15 @@ static bool belongs_on_chain(const weir_fact *fact, const weir_hashes *hashes, w
 
 static void join(weir_inference *self, const weir_plan *plan, const weir_step *step)
 {
-    weir_term like[3] = {0};
     weir_places known = step->known;
-    for (size_t place = 0; place < 3; place++) {
-        if (known >> place & 1) like[place] = weir_inference_term(self, step->pattern.at[place]);
-    }
+    weir_term like[] = {
+        known & WEIR_S ? weir_inference_term(self, step->pattern.at[0]) : WEIR_NO_TERM,
+        known & WEIR_P ? weir_inference_term(self, step->pattern.at[1]) : WEIR_NO_TERM,
+        known & WEIR_O ? weir_inference_term(self, step->pattern.at[2]) : WEIR_NO_TERM};
+    if (known & WEIR_S && !step->by_value && !weir_may_have_role(like[0], step->roles[0])) return;
+    if (known == (WEIR_P | WEIR_O) && !step->by_value && step->roles[1] != UINT64_MAX &&
+        !weir_may_have_role(like[2], step->roles[1]))
+        return;
     if (step->hint && weir_builtin_solve(self, step->hint, step->hinted, &like[WEIR_OBJECT])) {
         if (!like[WEIR_OBJECT]) return;
         known |= WEIR_O;
@@ -75,7 +86,7 @@ static void join(weir_inference *self, const weir_plan *plan, const weir_step *s
         for (uint32_t link = weir_facts_chain(sources[i], hash); link;) {
             const weir_fact *fact = weir_facts_follow(sources[i], &link);
             if (fact->stamp <= self->horizon || fact->turn > self->turn) continue;
-            const bool is_match = matches(self, step, fact->at);
+            const bool is_match = matches(self, step, like, fact->at);
             if (!weir_spend(self->budget, is_match || belongs_on_chain(fact, &hashes, known)))
                 return;
             if (is_match) continue_with(self, plan, step, fact);
@@ -90,7 +101,7 @@ static void run_from(weir_inference *self, const weir_plan *plan, const weir_ste
             join(self, plan, step);
             return;
         }
-        if (!weir_spend(self->budget, 1) || !weir_builtin_run(self, step->call)) return;
+        if (!weir_builtin_run(self, step->call)) return;
     }
     fire(self, plan);
 }
@@ -105,15 +116,21 @@ static void begin(weir_inference *self, const weir_plan *plan, uint32_t turn)
 
 static void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
 {
-    const weir_fact fact = self->memory->facts.all.items[self->queue.items[turn - 1]];
+    const weir_queued_fact queued = self->queue.items[turn - 1];
+    const weir_fact fact = self->memory->facts.all.items[queued.fact];
     if (fact.turn != turn) return; /* Its stamp rose, and it was queued again. */
-    const weir_relation *relation = weir_program_relation(self->program, fact.at);
-    WEIR_EACH (trigger, &relation->triggers) {
-        const weir_plan *plan = *trigger;
-        if (plan->rule->stratum != stratum || !matches(self, plan->steps.items, fact.at)) continue;
-        if (!weir_spend(self->budget, 1)) return;
+    self->rule = queued.relation->triggers.items[0].plan->rule;
+    weir_spend(self->budget, 1 + queued.relation->triggers.count / 8);
+    WEIR_EACH (trigger, &queued.relation->triggers) {
+        if (!weir_may_have_role(fact.at[WEIR_SUBJECT], trigger->roles)) continue;
+        const weir_plan *plan = trigger->plan;
+        const weir_step *step = plan->steps.items;
+        const weir_term like[] = {step->pattern.at[0].constant, step->pattern.at[1].constant,
+                                  step->pattern.at[2].constant};
+        if (plan->rule->stratum != stratum || !matches(self, step, like, fact.at)) continue;
+        if (weir_budget_overrun(self->budget)) return;
         begin(self, plan, turn);
-        continue_with(self, plan, plan->steps.items, &fact);
+        continue_with(self, plan, step, &fact);
     }
 }
 
@@ -130,7 +147,7 @@ static void run_openers(weir_inference *self, unsigned stratum)
  * all that it depends on is complete. `unopened` has a bit for each stratum to open first. */
 static void run_strata(weir_inference *self, unsigned stratum_count, uint64_t unopened)
 {
-    weir_term bindings[WEIR_RULE_PARTS_MAX];
+    weir_term bindings[WEIR_SPARE_BINDING + 1];
     uint32_t turns_taken[WEIR_STRATA_MAX];
     memset(turns_taken, 0, stratum_count * sizeof *turns_taken);
     self->bindings = bindings;
@@ -148,7 +165,7 @@ static void run_strata(weir_inference *self, unsigned stratum_count, uint64_t un
             stratum++;
         }
     }
-    WEIR_EACH (number, &self->queue) self->memory->facts.all.items[*number].turn = 0;
+    WEIR_EACH (queued, &self->queue) self->memory->facts.all.items[queued->fact].turn = 0;
     self->queue.count = 0;
     self->bindings = NULL;
 }
@@ -175,8 +192,7 @@ void weir_inference_recompute(weir_inference *self)
         fact->flags |= WEIR_FACT_SUSPENDED;
         fact->stamp = fact->asserted;
         if (fact->stamp <= self->horizon) continue;
-        WEIR_ARENA_PUSH(self->arena, &self->queue, (uint32_t)(fact - memory->facts.all.items));
-        fact->turn = (uint32_t)self->queue.count;
+        weir_inference_queue(self, fact, weir_program_relation(self->program, fact->at));
     }
     run_strata(self, self->program->stratum_count, ~UINT64_C(1));
     WEIR_EACH (fact, &memory->facts.all) fact->flags &= (uint8_t)~WEIR_FACT_SUSPENDED;

@@ -15,13 +15,19 @@ static void grow_slots(weir_facts *facts)
 static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashes)
 {
     const weir_fact *fact = &facts->all.items[number];
-    if ((facts->chain_count + 8) * 2 > facts->slot_count) grow_slots(facts);
-    for (unsigned indexes = fact->indexes; indexes; indexes &= indexes - 1) {
-        const uint32_t hash = weir_chain_hash(hashes, (weir_places)__builtin_ctz(indexes));
-        weir_fact_slot *slot = weir_facts_slot(facts, hash);
+    if ((facts->chain_count + 8) * 4 > facts->slot_count * 3) grow_slots(facts);
+    /* The slots are rarely in the cache, so all are sent for before any is waited for. */
+    uint32_t chains[8];
+    size_t count = 0;
+    for (unsigned indexes = fact->indexes; indexes; indexes &= indexes - 1, count++) {
+        chains[count] = weir_chain_hash(hashes, (weir_places)__builtin_ctz(indexes));
+        __builtin_prefetch(&facts->slots[chains[count] & (facts->slot_count - 1)], 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        weir_fact_slot *slot = weir_facts_slot(facts, chains[i]);
         facts->chain_count += slot->first == 0;
         WEIR_PUSH(&facts->links, (weir_link){(uint32_t)number, slot->first});
-        *slot = (weir_fact_slot){hash, (uint32_t)facts->links.count};
+        *slot = (weir_fact_slot){chains[i], (uint32_t)facts->links.count};
     }
     facts->has_inexact |= weir_term_is_inexact(fact->at[WEIR_OBJECT]);
 }

@@ -37,55 +37,72 @@ static weir_fact *find_watch(const weir_inference *self, const weir_term like[3]
     return NULL;
 }
 
+void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation)
+{
+    if (relation->triggers.count == 0) return;
+    WEIR_ARENA_PUSH(self->arena, &self->queue,
+                    (weir_queued_fact){(size_t)(fact - self->memory->facts.all.items), relation});
+    fact->turn = (uint32_t)self->queue.count;
+}
+
 static void add(weir_inference *self, const weir_relation *relation, const weir_term triple[3],
                 weir_stamp stamp, bool is_asserted)
 {
     weir_facts *facts = &self->memory->facts;
     const weir_hashes hashes = weir_hashes_of(triple, WEIR_SPO);
-    const uint32_t hash = weir_chain_hash(&hashes, WEIR_SPO);
-    /* An asserted fact is kept even so, because the knowledge may change. */
-    if (!is_asserted && find_fact(self->background, triple, hash, WEIR_STAMP_FOREVER)) return;
-
-    weir_fact *fact = find_fact(facts, triple, hash, self->recent);
+    weir_fact *fact = NULL;
+    if (weir_may_have_role(triple[WEIR_SUBJECT], relation->roles[0])) {
+        const uint32_t hash = weir_chain_hash(&hashes, WEIR_SPO);
+        /* An asserted fact is kept even so, because the knowledge may change. */
+        if (!is_asserted && find_fact(self->background, triple, hash, WEIR_STAMP_FOREVER)) return;
+        fact = find_fact(facts, triple, hash, self->recent);
+    }
     if (!fact) {
-        const weir_fact fresh = {
-            .at = {triple[0], relation->predicate ? relation->predicate : triple[1], triple[2]},
-            .stamp = WEIR_STAMP_DEAD,
-            .asserted = WEIR_STAMP_DEAD,
-            .born = self->clock,
-            .indexes = relation->indexes};
-        fact = weir_facts_add(facts, self->program->dictionary, fresh, &hashes);
-        if (!is_asserted && !relation->is_hidden) {
-            WEIR_ARENA_PUSH(self->arena, &self->fresh, (uint32_t)(fact - facts->all.items));
-        }
+        const weir_fact fresh = {.at = {triple[0], triple[1], triple[2]},
+                                 .stamp = WEIR_STAMP_DEAD,
+                                 .asserted = WEIR_STAMP_DEAD,
+                                 .born = self->clock};
+        fact = weir_relation_add(relation, facts, self->program->dictionary, fresh, &hashes);
+        if (!is_asserted && !relation->is_hidden)
+            WEIR_ARENA_PUSH(self->arena, &self->fresh, facts->all.count - 1);
     }
     if (is_asserted && stamp > fact->asserted) fact->asserted = stamp;
     if (stamp <= fact->stamp) return;
 
     const bool arrives = fact->stamp <= self->horizon;
     for (unsigned watched = arrives ? relation->watched : 0; watched; watched &= watched - 1) {
-        self->is_contradicted |=
-            find_watch(self, triple, &hashes, (weir_places)__builtin_ctz(watched)) != NULL;
+        if (find_watch(self, triple, &hashes, (weir_places)__builtin_ctz(watched)))
+            self->is_contradicted = true;
     }
     fact->stamp = stamp;
-    if (relation->triggers.count == 0) {
-        return; /* No plan starts from it, but a builtin may read it. */
-    }
-    WEIR_ARENA_PUSH(self->arena, &self->queue, (uint32_t)(fact - facts->all.items));
-    fact->turn = (uint32_t)self->queue.count;
+    weir_inference_queue(self, fact, relation);
 }
 
 void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp)
 {
     const weir_relation *relation = weir_program_relation(self->program, triple);
-    if (relation->is_used) add(self, relation, triple, stamp, true);
+    if (!relation->is_used) return;
+    /* A run of triples mostly shares its subject, which need be interned only once. */
+    const weir_facts *facts = &self->memory->facts;
+    const weir_term subject = triple[WEIR_SUBJECT];
+    const bool repeats = subject == self->last_subject[0];
+    const size_t count = facts->all.count;
+    add(self, relation,
+        (weir_term[]){repeats ? self->last_subject[1] : subject,
+                      relation->predicate ? relation->predicate : triple[1], triple[2]},
+        stamp, true);
+    if (facts->all.count == count) return;
+    self->last_subject[0] = subject;
+    self->last_subject[1] = facts->all.items[count].at[WEIR_SUBJECT];
 }
 
-void weir_inference_derive(weir_inference *self, const weir_term triple[3])
+void weir_inference_derive(weir_inference *self, const weir_term triple[3],
+                           const weir_relation *relation)
 {
-    enum { STEPS_TO_STORE = 2 };
+    enum { STEPS_TO_STORE = 4 };
     weir_spend(self->budget, STEPS_TO_STORE);
-    add(self, weir_program_relation(self->program, triple), triple, self->stamp, false);
+    add(self, relation ? relation : weir_program_relation(self->program, triple), triple,
+        self->stamp, false);
 }
 
 static void watch_for(weir_inference *self, const weir_term like[3], weir_places known)

@@ -26,7 +26,10 @@ typedef struct {
     void *context;
 } weir_printer;
 
-typedef WEIR_VECTOR(uint32_t) weir_fact_numbers;
+typedef struct {
+    size_t fact;
+    const weir_relation *relation;
+} weir_queued_fact;
 
 /* One step. The caller sets the fields above the line, and zeroes the rest. */
 typedef struct {
@@ -41,11 +44,12 @@ typedef struct {
     /* Facts from this stamp up held until just now. If they follow again they are not new. */
     weir_stamp recent;
     /* ---- */
-    weir_fact_numbers queue;
-    weir_fact_numbers fresh; /* Derived for the first time. A recomputation may have undone it. */
-    bool is_contradicted;    /* A watch was hit. */
-    uint64_t fault_count;    /* Calls that met a wrong type, a division by zero or an overflow. */
-    const weir_rule *rule;   /* The one being tried, or last tried. */
+    WEIR_VECTOR(weir_queued_fact) queue;
+    WEIR_VECTOR(size_t) fresh; /* Derived for the first time. A recomputation may have undone it. */
+    bool is_contradicted;      /* A watch was hit. */
+    uint64_t fault_count;      /* Calls that met a wrong type, a division by zero or an overflow. */
+    const weir_rule *rule;     /* The one being tried, or last tried. */
+    weir_term last_subject[2]; /* As it was asserted, and as it is interned. */
     uint32_t turn;
     weir_stamp stamp; /* Of the match so far. */
     weir_time born;
@@ -72,7 +76,12 @@ static inline weir_term weir_inference_term(const weir_inference *self, weir_ope
     return operand.constant ? operand.constant : self->bindings[operand.variable];
 }
 
-void weir_inference_derive(weir_inference *self, const weir_term triple[3]);
+/* `relation` is the triple's, or NULL if the caller does not know it. */
+void weir_inference_derive(weir_inference *self, const weir_term triple[3],
+                           const weir_relation *relation);
+
+/* Gives a fact its next turn. */
+void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation);
 
 /* The objects of the facts that have the `known` places of `like`, compared by value. The current
  * derivation then relies on there being just these. */

@@ -44,12 +44,9 @@ static weir_step step_for(const planner *self, const weir_pattern *pattern)
     for (unsigned place = 0; place < 3; place++) {
         const weir_operand operand = pattern->at[place];
         const weir_variables variable = weir_operand_variables(operand);
-        if (operand.constant) {
-            step.tests[place] =
-                weir_term_family(operand.constant) ? WEIR_PLACE_IS_VALUE : WEIR_PLACE_IS_TERM;
-        } else {
-            step.tests[place] = variable & bound ? WEIR_PLACE_IS_VARIABLE : WEIR_PLACE_BINDS;
-        }
+        step.binds[place] = variable & ~bound ? (uint8_t)operand.variable : WEIR_SPARE_BINDING;
+        if (weir_term_family(operand.constant)) step.by_value |= 1U << place;
+        if (variable & bound & ~self->bound) step.repeats |= 1U << place;
         if (!(variable & ~self->bound)) step.known |= 1U << place;
         bound |= variable;
     }
@@ -84,6 +81,20 @@ static void place_calls(planner *self, bool is_matched)
     }
 }
 
+/* The first join, if only simple tests come before it, and its subject is the first step's. */
+static const weir_step *find_first_join(const weir_plan *plan)
+{
+    for (size_t i = 1; i < plan->steps.count; i++) {
+        const weir_step *step = &plan->steps.items[i];
+        if (step->call && step->call->builtin->kind <= WEIR_BUILTIN_BOUND) continue;
+        if (step->call) break;
+        const weir_variables subject = weir_operand_variables(step->pattern.at[WEIR_SUBJECT]);
+        return subject & weir_operand_variables(plan->steps.items->pattern.at[WEIR_SUBJECT]) ? step
+                                                                                             : NULL;
+    }
+    return NULL;
+}
+
 void weir_plan_steps(weir_arena *arena, weir_plan *plan, const weir_patterns *patterns,
                      size_t first)
 {
@@ -104,4 +115,5 @@ void weir_plan_steps(weir_arena *arena, weir_plan *plan, const weir_patterns *pa
         if (round + 1 < patterns->count) place_calls(&self, false);
     }
     place_calls(&self, true);
+    plan->first_join = find_first_join(plan);
 }

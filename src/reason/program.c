@@ -46,6 +46,18 @@ const weir_relation *weir_program_relation(const weir_program *program, const we
     return narrow ? narrow : general;
 }
 
+weir_fact *weir_relation_add(const weir_relation *relation, weir_facts *facts,
+                             weir_dictionary *dictionary, weir_fact fact, const weir_hashes *hashes)
+{
+    fact.indexes = relation->indexes;
+    weir_fact *added = weir_facts_add(facts, dictionary, fact, hashes);
+    for (size_t i = 0; i < 2; i++) {
+        const weir_term term = added->at[i ? WEIR_OBJECT : WEIR_SUBJECT];
+        if (!weir_term_is_inline(term)) weir_term_node(term)->roles |= relation->roles[i];
+    }
+    return added;
+}
+
 static weir_term intern(weir_program *program, weir_term term)
 {
     term = weir_hold(program->dictionary, term);
@@ -97,14 +109,27 @@ static weir_relation *declare_relation(weir_program *program, weir_term predicat
 typedef struct {
     const weir_plan *trigger;
     unsigned indexes, watched;
+    weir_step *step; /* To be told the roles of what it may match. */
 } usage;
+
+static uint64_t next_role(weir_program *program)
+{
+    return UINT64_C(1) << program->role_count++ % 64;
+}
 
 static void apply_usage(weir_program *program, weir_relation *relation, usage use)
 {
+    if (!relation->is_used) relation->roles[0] = next_role(program);
+    if (!relation->roles[1] && use.step && !use.trigger && !(use.step->known & WEIR_S))
+        relation->roles[1] = next_role(program);
+    for (size_t i = 0; use.step && i < 2; i++)
+        use.step->roles[i] |= relation->roles[i] ? relation->roles[i] : UINT64_MAX;
     relation->is_used = true;
     relation->indexes |= (uint8_t)(use.indexes | use.watched | 1U << WEIR_SPO);
     relation->watched |= (uint8_t)use.watched;
-    if (use.trigger) WEIR_ARENA_PUSH(&program->arena, &relation->triggers, use.trigger);
+    if (use.trigger)
+        WEIR_ARENA_PUSH(&program->arena, &relation->triggers,
+                        (weir_trigger){use.trigger, UINT64_MAX});
 }
 
 static void use_predicate(weir_program *program, weir_relation *general, usage use)
@@ -133,6 +158,7 @@ static void use_pattern(weir_program *program, const weir_pattern *pattern, usag
 typedef struct {
     weir_pattern pattern;
     usage use;
+    weir_head_triple *head; /* To be told its relation. */
 } mention;
 
 typedef WEIR_VECTOR(mention) mentions;
@@ -142,7 +168,8 @@ static void mention_reads(const weir_calls *calls, mentions *all)
     WEIR_EACH (call, calls) {
         weir_pattern read[2];
         for (size_t count = weir_call_reads(call, read); count-- > 0;) {
-            WEIR_PUSH(all, (mention){read[count], {.watched = 1U << weir_call_known_places(call)}});
+            WEIR_PUSH(all, (mention){.pattern = read[count],
+                                     .use = {.watched = 1U << weir_call_known_places(call)}});
         }
     }
 }
@@ -151,10 +178,10 @@ static void mention_steps(const weir_plan *plan, bool is_opener, mentions *all)
 {
     WEIR_EACH (step, &plan->steps) {
         if (step->call) continue;
-        usage use = {.trigger = step == plan->steps.items ? plan : NULL};
+        usage use = {.trigger = step == plan->steps.items ? plan : NULL, .step = step};
         if (!use.trigger || is_opener) use.indexes = 1U << step->known;
         if (step->hint) use.indexes |= 1U << (step->known | WEIR_O);
-        WEIR_PUSH(all, (mention){step->pattern, use});
+        WEIR_PUSH(all, (mention){.pattern = step->pattern, .use = use});
     }
 }
 
@@ -165,7 +192,10 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
     for (size_t first = 0; first == 0 || first < patterns.count; first++) {
         weir_plan *plan = WEIR_ARENA_NEW(&program->arena, weir_plan);
         plan->rule = rule;
-        plan->heads = heads;
+        WEIR_EACH (head, &heads)
+            WEIR_ARENA_PUSH(&program->arena, &plan->heads, (weir_head_triple){.pattern = *head});
+        WEIR_EACH (head, &plan->heads)
+            WEIR_PUSH(all, (mention){.pattern = head->pattern, .head = head});
         weir_plan_steps(&program->arena, plan, &patterns, first);
         /* What other rules make of the knowledge alone is worked out once, for all groups. */
         const bool is_opener = first == 0 && (patterns.count == 0 || rule->stratum > 0);
@@ -177,6 +207,16 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
     const weir_patterns derived = weir_rule_derives(&program->arena, rule);
     WEIR_EACH (head, &derived) WEIR_PUSH(all, (mention){.pattern = *head});
     if (rule->stratum >= program->stratum_count) program->stratum_count = rule->stratum + 1;
+}
+
+static const weir_relation *sure_relation(const weir_program *program, const weir_pattern *pattern)
+{
+    const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
+    const weir_relation *relation =
+        predicate ? find_relation(program, predicate, named_object(pattern)) : NULL;
+    return relation && (pattern->at[WEIR_OBJECT].constant || relation->narrower.count == 0)
+               ? relation
+               : NULL;
 }
 
 void weir_program_compile(weir_program *program, const weir_rule_set *rules, weir_slices hidden,
@@ -194,8 +234,17 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
         const weir_term predicate = each->pattern.at[WEIR_PREDICATE].constant;
         if (predicate) declare_relation(program, predicate, named_object(&each->pattern));
     }
-    WEIR_EACH (each, &all) use_pattern(program, &each->pattern, each->use);
+    WEIR_EACH (each, &all) {
+        use_pattern(program, &each->pattern, each->use);
+        if (each->head) each->head->relation = sure_relation(program, &each->pattern);
+    }
     free(all.items);
+    size_t cursor = 0;
+    for (weir_relation *relation; (relation = weir_table_next(&program->relations, &cursor));) {
+        WEIR_EACH (trigger, &relation->triggers) {
+            if (trigger->plan->first_join) trigger->roles = trigger->plan->first_join->roles[0];
+        }
+    }
 }
 
 void weir_program_free(weir_program *program)

@@ -36,7 +36,7 @@ weir_reasoner *weir_reasoner_create(const weir_reasoner_spec *spec, weir_diction
     self->spec = spec;
     self->dictionary = dictionary;
     self->knowledge = knowledge;
-    self->showcase = (weir_showcase){spec->shows_facts ? knowledge : NULL, graph};
+    self->showcase = (weir_showcase){.graph = graph};
     self->background_version = NO_VERSION;
     weir_program_compile(&self->program, &spec->rules, spec->hidden, spec->name, dictionary);
     return self;
@@ -82,6 +82,16 @@ void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice name)
 size_t weir_reasoner_group_count(const weir_reasoner *reasoner)
 {
     return reasoner->groups.count;
+}
+
+void weir_reasoner_show_facts(weir_reasoner *reasoner)
+{
+    if (reasoner->showcase.store) return;
+    reasoner->showcase.store = reasoner->knowledge;
+    size_t cursor = 0;
+    for (const group *each; (each = weir_table_next(&reasoner->groups, &cursor));) {
+        weir_shown_stock(&each->shown, &reasoner->showcase, &each->memory.facts);
+    }
 }
 
 /* ---- A step */
@@ -158,7 +168,8 @@ static void publish(weir_reasoner *self, group *current, const weir_inference *i
         WEIR_ARENA_PUSH(arena, &conclusions->facts,
                         weir_triple(weir_term_copy(arena, at[0]), weir_term_copy(arena, at[1]),
                                     weir_term_copy(arena, at[2])));
-        weir_shown_add(&current->shown, &self->showcase, &current->memory.facts, *number);
+        if (self->spec->shows_facts)
+            weir_shown_add(&current->shown, &self->showcase, &current->memory.facts, *number);
     }
 }
 
@@ -292,9 +303,10 @@ static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
         fact.born = weir_decode_signed(in);
         const bool is_shown = weir_decode_count(in);
         if (in->failed) return;
-        fact.indexes = weir_program_relation(&self->program, fact.at)->indexes;
+
         const weir_hashes hashes = weir_hashes_of(fact.at, WEIR_SPO);
-        weir_facts_add(facts, self->dictionary, fact, &hashes);
+        weir_relation_add(weir_program_relation(&self->program, fact.at), facts, self->dictionary,
+                          fact, &hashes);
         if (is_shown) weir_shown_add(&loaded->shown, &self->showcase, facts, facts->all.count - 1);
     }
 }

@@ -50,6 +50,9 @@ typedef struct {
 
 weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *intake);
 
+/* From now on, keeps the knowledge base in step with the published facts that hold. */
+void weir_reasoner_show_facts(weir_reasoner *reasoner);
+
 /* Drops a group's window, if there is one. */
 void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice group);
 

@@ -32,10 +32,9 @@ static weir_quad quad_of(const weir_showcase *showcase, const weir_fact *fact)
 void weir_shown_add(weir_shown *shown, const weir_showcase *showcase, weir_facts *facts,
                     size_t fact)
 {
-    if (!showcase->store) return;
     weir_fact *added = &facts->all.items[fact];
     const weir_quad quad = quad_of(showcase, added);
-    weir_quad_store_add(showcase->store, WEIR_LIVE, &quad);
+    if (showcase->store) weir_quad_store_add(showcase->store, WEIR_LIVE, &quad);
     added->flags |= WEIR_FACT_SHOWN;
     push(shown, (weir_shown_fact){added->stamp, fact});
 }
@@ -51,7 +50,7 @@ void weir_shown_expire(weir_shown *shown, const weir_showcase *showcase, weir_fa
             continue;
         }
         const weir_quad quad = quad_of(showcase, fact);
-        weir_quad_store_remove(showcase->store, WEIR_LIVE, &quad);
+        if (showcase->store) weir_quad_store_remove(showcase->store, WEIR_LIVE, &quad);
         fact->flags &= (uint8_t)~WEIR_FACT_SHOWN;
     }
 }
@@ -62,5 +61,14 @@ void weir_shown_rebuild(weir_shown *shown, const weir_facts *facts)
     for (size_t number = 0; number < facts->all.count; number++) {
         const weir_fact *fact = &facts->all.items[number];
         if (fact->flags & WEIR_FACT_SHOWN) push(shown, (weir_shown_fact){fact->stamp, number});
+    }
+}
+
+void weir_shown_stock(const weir_shown *shown, const weir_showcase *showcase,
+                      const weir_facts *facts)
+{
+    WEIR_EACH (each, shown) {
+        const weir_quad quad = quad_of(showcase, &facts->all.items[each->fact]);
+        weir_quad_store_add(showcase->store, WEIR_LIVE, &quad);
     }
 }

@@ -4,7 +4,7 @@
 #include "knowledge/quad_store.h"
 #include "reason/facts.h"
 
-/* Where published facts go. With no store, nothing here does anything. */
+/* Where published facts go. They are only marked until there is a store: most brokers never ask. */
 typedef struct {
     weir_quad_store *store;
     weir_term graph;
@@ -27,3 +27,7 @@ void weir_shown_expire(weir_shown *shown, const weir_showcase *showcase, weir_fa
 
 /* Finds the shown facts again, after they have moved or their stamps may have fallen. */
 void weir_shown_rebuild(weir_shown *shown, const weir_facts *facts);
+
+/* Adds the marked facts to the store that the showcase has just been given. */
+void weir_shown_stock(const weir_shown *shown, const weir_showcase *showcase,
+                      const weir_facts *facts);

@@ -68,7 +68,9 @@ weir_status weir_handle_publish(weir_request *request)
     WEIR_TRY(find_framing(request, stream, &framing));
     weir_reading reading = {.arena = &request->arena,
                             .limits = &weir_request_engine(request)->limits,
-                            .error = &request->error};
+                            .error = &request->error,
+                            .shapes = &request->server->shapes};
+    weir_shapes_trim(reading.shapes);
     weir_events events = {0};
     WEIR_TRY(weir_message_read(&reading, framing, weir_buffer_slice(&request->body), 1, &events));
     if (events.count == 0 && framing.format != WEIR_JSON) {

@@ -5,6 +5,7 @@
 #include <microhttpd.h>
 
 #include "server/server.h"
+#include "syntax/shapes.h"
 
 typedef struct weir_request weir_request;
 
@@ -15,6 +16,7 @@ struct weir_server {
     struct event *activity, *timeout, *tick, *signals[2];
     WEIR_VECTOR(weir_request *) uncommitted; /* Those whose replies wait for the next commit. */
     weir_table sleepers;                     /* See server/feed.c. */
+    weir_shapes shapes;
     bool has_resumed, is_stopping;
     uint64_t tick_count;
     uint64_t buffered_bytes; /* In the bodies of all requests. */

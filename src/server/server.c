@@ -266,6 +266,7 @@ void weir_server_run(weir_server *server)
     event_base_free(server->loop);
     server->options.store->grew = NULL;
     weir_table_free_all(&server->sleepers);
+    weir_shapes_free(&server->shapes);
     free(server->uncommitted.items);
     free(server);
 }

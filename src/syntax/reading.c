@@ -50,9 +50,20 @@ weir_status weir_reading_add_quad(weir_reading *reading, weir_graph *graph, weir
                          reading->limits->message_triples);
     }
     WEIR_ARENA_PUSH(reading->arena, graph, quad);
-    return weir_reading_weigh(reading,
-                              weir_term_weight(quad.subject) + weir_term_weight(quad.predicate) +
-                                  weir_term_weight(quad.object) + weir_term_weight(quad.graph));
+    return weir_reading_weigh(reading, weir_quad_weight(&quad));
+}
+
+bool weir_reading_take_room(weir_reading *reading, size_t triple_count, size_t weight)
+{
+    const weir_limits *limits = reading->limits;
+    if (triple_count > limits->triples ||
+        reading->triple_count + triple_count > limits->message_triples ||
+        (reading->weight + weight) / WEIR_EXPANSION_MAX > limits->body) {
+        return false;
+    }
+    reading->triple_count += triple_count;
+    reading->weight += weight;
+    return true;
 }
 
 weir_status weir_reading_add_event(weir_reading *reading, weir_events *events,

@@ -75,8 +75,9 @@ void weir_scan_rest_of_line(weir_scanner *scanner)
 
 bool weir_scan_take_text(weir_scanner *scanner, const char *text)
 {
-    weir_scan_peek(scanner);
-    if (!weir_slice_starts_with(rest_of(scanner), weir_slice_of(text))) return false;
+    if (weir_scan_peek(scanner) != *text ||
+        !weir_slice_starts_with(rest_of(scanner), weir_slice_of(text)))
+        return false;
     scanner->at += strlen(text);
     return true;
 }
@@ -86,7 +87,7 @@ bool weir_scan_take_text(weir_scanner *scanner, const char *text)
 enum { LETTER = 1, UNDERSCORE = 2, DIGIT = 4, INNER = 8, HYPHEN = 16, COLON = 32 };
 enum { NAME_CHARACTER = LETTER | UNDERSCORE | DIGIT | INNER | HYPHEN };
 
-static const uint8_t ascii_classes[128] = {
+static const uint8_t ascii_classes[256] = {
     ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER, ['0' ... '9'] = DIGIT,
     ['_'] = UNDERSCORE,     ['-'] = HYPHEN,         [':'] = COLON,
 };
@@ -116,13 +117,20 @@ static inline size_t length_if(const char *at, const char *end, unsigned classes
     return class_beyond_ascii(character) & classes ? length : 0;
 }
 
+/* Passes a run of ASCII characters of these classes, which is all that most names are. */
+static inline const char *skip_ascii(const char *at, const char *end, unsigned classes)
+{
+    while (at < end && ascii_classes[(uint8_t)*at] & classes) at++;
+    return at;
+}
+
 /* The end of a name that may hold dots, but not end with one. */
 static const char *name_end(const char *at, const char *end, unsigned first_classes)
 {
     for (const char *next = at;;) {
         const size_t length = length_if(next, end, first_classes);
         if (length) {
-            at = next += length;
+            at = next = skip_ascii(next + length, end, NAME_CHARACTER);
             first_classes = NAME_CHARACTER;
         } else if (next < end && *next == '.' && first_classes == NAME_CHARACTER) {
             next++;
@@ -152,6 +160,11 @@ bool weir_scan_at_prefixed_name(const weir_scanner *scanner)
     return weir_scan_byte(scanner, (ptrdiff_t)weir_scan_peek_name(scanner).length) == ':';
 }
 
+weir_slice weir_scan_peek_keyword(const weir_scanner *scanner)
+{
+    return weir_scan_at_prefixed_name(scanner) ? (weir_slice){0} : weir_scan_peek_word(scanner);
+}
+
 /* The length of "%41" or "\~" at `at`, else 0. */
 static size_t local_escape_length(const char *at, const char *end)
 {
@@ -170,7 +183,7 @@ static weir_slice scan_local_name(weir_scanner *scanner)
         size_t length = length_if(next, scanner->end, classes);
         if (!length && (length = local_escape_length(next, scanner->end))) escaped = true;
         if (length) {
-            scanner->at = next += length;
+            scanner->at = next = skip_ascii(next + length, scanner->end, NAME_CHARACTER);
         } else if (next < scanner->end && *next == '.' && next > start) {
             next++;
         } else {
@@ -221,8 +234,7 @@ bool weir_scan_iri_reference(weir_scanner *scanner, weir_slice *reference)
     const char *const opening = scanner->at++;
     weir_buffer unescaped = {.arena = scanner->arena};
     for (;;) {
-        const char *at = scanner->at;
-        while (at < scanner->end && !weir_iri_forbids[(uint8_t)*at]) at++;
+        const char *at = scanner->at + weir_iri_allowed_length(rest_of(scanner));
         *reference = weir_slice_between(scanner->at, at);
         scanner->at = at;
         if (at == scanner->end) return weir_scan_fail(scanner, opening, "this IRI has no `>`");
@@ -266,7 +278,7 @@ weir_term weir_scan_expand(weir_scanner *scanner, const char *at, weir_slice pre
     return WEIR_NO_TERM;
 }
 
-weir_term weir_scan_iri(weir_scanner *scanner)
+weir_term weir_scan_iri_as(weir_scanner *scanner, const char *what)
 {
     if (weir_scan_byte(scanner, 0) == '<') {
         weir_slice reference;
@@ -275,7 +287,7 @@ weir_term weir_scan_iri(weir_scanner *scanner)
     }
     const weir_slice prefix = weir_scan_peek_name(scanner);
     if (weir_scan_byte(scanner, (ptrdiff_t)prefix.length) != ':') {
-        weir_scan_expected(scanner, "an IRI, as <...> or prefix:name");
+        weir_scan_expected(scanner, what);
         return WEIR_NO_TERM;
     }
     scanner->at += prefix.length + 1;
@@ -313,6 +325,9 @@ bool weir_scan_string(weir_scanner *scanner, weir_slice *text)
     weir_buffer unescaped = {.arena = scanner->arena};
     const char *run = scanner->at += is_long ? 3 : 1;
     for (;;) {
+        const char *at = scanner->at;
+        while (at < scanner->end && *at != quote && *at != '\\' && (uint8_t)*at > '\r') at++;
+        scanner->at = at;
         const int next = weir_scan_byte(scanner, 0);
         if (next == quote && (!is_long || at_three(scanner, quote))) break;
         if (next == WEIR_END_OF_TEXT || (!is_long && (next == '\n' || next == '\r'))) {
@@ -354,11 +369,15 @@ weir_term weir_scan_literal(weir_scanner *scanner)
     weir_slice text = {0};
     weir_slice language = {0};
     if (!weir_scan_string(scanner, &text)) return WEIR_NO_TERM;
+    const char *const end = scanner->at;
     if (weir_scan_peek(scanner) == '@') {
         if (!weir_scan_language(scanner, &language)) return WEIR_NO_TERM;
         return weir_term_language(scanner->arena, text, language);
     }
-    if (!weir_scan_take_text(scanner, "^^")) return weir_term_string(scanner->arena, text);
+    if (!weir_scan_take_text(scanner, "^^")) {
+        scanner->at = end;
+        return weir_term_string(scanner->arena, text);
+    }
     weir_scan_peek(scanner);
     const weir_term datatype = weir_scan_iri(scanner);
     if (!datatype) return WEIR_NO_TERM;
@@ -407,4 +426,19 @@ weir_term weir_scan_number(weir_scanner *scanner)
     scanner->at += text.length;
     return weir_term_of_family(scanner->arena, text,
                                text.length > (size_t)end ? WEIR_FAMILY_DOUBLE : family);
+}
+
+weir_term weir_scan_value(weir_scanner *scanner, const char *what)
+{
+    const int first = weir_scan_byte(scanner, 0);
+    if (first == '"' || first == '\'') return weir_scan_literal(scanner);
+    if (first <= '9' && weir_scan_at_number(scanner)) return weir_scan_number(scanner);
+    if ((first == 't' || first == 'f') && weir_scan_byte(scanner, 1) != ':') {
+        const weir_slice word = weir_scan_peek_keyword(scanner);
+        if (weir_slice_is(word, "true") || weir_slice_is(word, "false")) {
+            scanner->at += word.length;
+            return weir_term_boolean(first == 't');
+        }
+    }
+    return weir_scan_iri_as(scanner, what);
 }

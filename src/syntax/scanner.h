@@ -76,6 +76,9 @@ weir_slice weir_scan_peek_name(const weir_scanner *scanner);
 /* A plain word that starts here, not taken: letters, digits and '_', not starting with a digit. */
 weir_slice weir_scan_peek_word(const weir_scanner *scanner);
 
+/* The same, but empty if the word is the prefix of a name. */
+weir_slice weir_scan_peek_keyword(const weir_scanner *scanner);
+
 /* Whether a prefixed name starts here. */
 bool weir_scan_at_prefixed_name(const weir_scanner *scanner);
 
@@ -84,8 +87,13 @@ bool weir_scan_iri_reference(weir_scanner *scanner, weir_slice *reference);
 
 weir_slice weir_scan_resolve(weir_scanner *scanner, weir_slice reference);
 
-/* <...> or a prefixed name. */
-weir_term weir_scan_iri(weir_scanner *scanner);
+/* <...> or a prefixed name. If neither is here, the error says that `what` was expected. */
+weir_term weir_scan_iri_as(weir_scanner *scanner, const char *what);
+
+static inline weir_term weir_scan_iri(weir_scanner *scanner)
+{
+    return weir_scan_iri_as(scanner, "an IRI, as <...> or prefix:name");
+}
 
 /* `local` in the namespace of `prefix`, which was written at `at`. */
 weir_term weir_scan_expand(weir_scanner *scanner, const char *at, weir_slice prefix,
@@ -105,3 +113,6 @@ weir_term weir_scan_literal(weir_scanner *scanner);
 
 bool weir_scan_at_number(const weir_scanner *scanner);
 weir_term weir_scan_number(weir_scanner *scanner);
+
+/* A literal in any of its forms, or else an IRI: see weir_scan_iri_as. */
+weir_term weir_scan_value(weir_scanner *scanner, const char *what);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "rdf/iri.h"
 #include "rdf/vocabulary.h"
-#include "syntax/scanner.h"
+#include "syntax/shapes.h"
 
 typedef struct {
     weir_scanner in;
@@ -14,7 +14,16 @@ typedef struct {
     size_t run_start; /* Where in `out` the quads of that graph began. */
     uint64_t blank_count;
     size_t depth;
+    weir_outline *outline; /* NULL unless one is wanted. */
 } reader;
+
+/* A subject or an object, and the hole that it was read from, counting from 1; or 0. */
+typedef struct {
+    weir_term term;
+    uint16_t hole;
+} node;
+
+#define NO_NODE ((node){0})
 
 /* Gives a failed check of the limits its position. */
 static bool within_limits(reader *self, weir_status status)
@@ -24,13 +33,17 @@ static bool within_limits(reader *self, weir_status status)
     return false;
 }
 
-static bool emit(reader *self, weir_term subject, weir_term predicate, weir_term object)
+static bool emit(reader *self, node subject, weir_term predicate, node object)
 {
     weir_graph *out = self->out;
     if (out->count && !weir_term_equal(out->items[out->count - 1].graph, self->graph)) {
         self->run_start = out->count;
     }
-    const weir_quad quad = {{subject, predicate, object, self->graph}};
+    if (self->outline) {
+        WEIR_ARENA_PUSH(self->in.arena, &self->outline->fillers, subject.hole);
+        WEIR_ARENA_PUSH(self->in.arena, &self->outline->fillers, object.hole);
+    }
+    const weir_quad quad = {{subject.term, predicate, object.term, self->graph}};
     return within_limits(self, weir_reading_add_quad(self->reading, out, quad)) &&
            within_limits(self,
                          weir_reading_check_event(self->reading, out->count - self->run_start));
@@ -53,45 +66,27 @@ static weir_term read_labelled_blank(reader *self)
     return weir_reading_labelled_blank(self->reading, label);
 }
 
-/* The word that starts here, unless it is the prefix of a name. */
-static weir_slice peek_keyword(reader *self)
-{
-    const weir_slice name = weir_scan_peek_name(&self->in);
-    if (weir_scan_byte(&self->in, (ptrdiff_t)name.length) == ':') return (weir_slice){0};
-    return weir_scan_peek_word(&self->in);
-}
+/* ---- Turtle. The recursion through read_node is bounded by `limits.nesting`. */
 
-/* `what` names the part of the statement, for the error if no IRI is here. */
-static weir_term read_iri(reader *self, const char *what)
-{
-    if (weir_scan_byte(&self->in, 0) == '<' || weir_scan_at_prefixed_name(&self->in)) {
-        return weir_scan_iri(&self->in);
-    }
-    weir_scan_expected(&self->in, what);
-    return WEIR_NO_TERM;
-}
-
-/* ---- Turtle. The recursion through read_object is bounded by `limits.nesting`. */
-
-static weir_term read_object(reader *self);
+static node read_node(reader *self, bool is_object, const char *what);
 
 static weir_term read_verb(reader *self)
 {
-    if (weir_scan_peek(&self->in) == 'a' && weir_slice_is(peek_keyword(self), "a")) {
+    if (weir_scan_peek(&self->in) == 'a' && weir_slice_is(weir_scan_peek_keyword(&self->in), "a")) {
         self->in.at++;
         return weir_vocabulary->type;
     }
-    return read_iri(self, "a predicate");
+    return weir_scan_iri_as(&self->in, "a predicate");
 }
 
-static bool read_predicates_and_objects(reader *self, weir_term subject)
+static bool read_predicates_and_objects(reader *self, node subject)
 {
     for (;;) {
         const weir_term predicate = read_verb(self);
         if (!predicate) return false;
         do {
-            const weir_term object = read_object(self);
-            if (!object || !emit(self, subject, predicate, object)) return false;
+            const node object = read_node(self, true, "an object");
+            if (!object.term || !emit(self, subject, predicate, object)) return false;
         } while (weir_scan_take(&self->in, ','));
 
         if (!weir_scan_take(&self->in, ';')) return true;
@@ -101,74 +96,70 @@ static bool read_predicates_and_objects(reader *self, weir_term subject)
     }
 }
 
-static weir_term read_bracketed_blank(reader *self)
+static node read_bracketed_blank(reader *self)
 {
-    const weir_term blank = fresh_blank(self);
+    const node blank = {fresh_blank(self), 0};
     if (weir_scan_take(&self->in, ']')) return blank;
     return read_predicates_and_objects(self, blank) && expect(self, ']', "`;`, `,` or `]`")
                ? blank
-               : WEIR_NO_TERM;
+               : NO_NODE;
 }
 
-static weir_term read_collection(reader *self)
+static node read_collection(reader *self)
 {
-    if (weir_scan_take(&self->in, ')')) return weir_vocabulary->nil;
-    const weir_term head = fresh_blank(self);
-    for (weir_term cell = head; cell != weir_vocabulary->nil;) {
-        const weir_term member = read_object(self);
-        if (!member || !emit(self, cell, weir_vocabulary->first, member)) return WEIR_NO_TERM;
-        const weir_term next =
-            weir_scan_take(&self->in, ')') ? weir_vocabulary->nil : fresh_blank(self);
-        if (!emit(self, cell, weir_vocabulary->rest, next)) return WEIR_NO_TERM;
+    const node nil = {weir_vocabulary->nil, 0};
+    if (weir_scan_take(&self->in, ')')) return nil;
+    const node head = {fresh_blank(self), 0};
+    for (node cell = head; cell.term != nil.term;) {
+        const node member = read_node(self, true, "an object or `)`");
+        if (!member.term || !emit(self, cell, weir_vocabulary->first, member)) return NO_NODE;
+        const node next = weir_scan_take(&self->in, ')') ? nil : (node){fresh_blank(self), 0};
+        if (!emit(self, cell, weir_vocabulary->rest, next)) return NO_NODE;
         cell = next;
     }
     return head;
 }
 
-/* An IRI, a blank node or a collection. */
-static weir_term read_resource(reader *self, const char *what)
+/* An IRI, or for an object also a literal. */
+static node read_value(reader *self, bool is_object, const char *what)
 {
-    const int next = weir_scan_peek(&self->in);
-    if (next == '_') return read_labelled_blank(self);
-    if (next != '[' && next != '(') return read_iri(self, what);
-    if (!within_limits(self, weir_reading_check_depth(self->reading, ++self->depth))) {
-        return WEIR_NO_TERM;
-    }
-    self->in.at++;
-    const weir_term term = next == '[' ? read_bracketed_blank(self) : read_collection(self);
-    self->depth--;
-    return term;
+    const char *const start = self->in.at;
+    const weir_term term =
+        is_object ? weir_scan_value(&self->in, what) : weir_scan_iri_as(&self->in, what);
+    if (!self->outline || (start > self->in.start && !weir_is_space(start[-1])))
+        return (node){term, 0};
+    WEIR_ARENA_PUSH(self->in.arena, &self->outline->holes,
+                    (weir_hole){start, self->in.at, is_object});
+    return (node){term, (uint16_t)self->outline->holes.count};
 }
 
-static weir_term read_object(reader *self)
+static node read_node(reader *self, bool is_object, const char *what)
 {
     const int next = weir_scan_peek(&self->in);
-    if (next == '"' || next == '\'') return weir_scan_literal(&self->in);
-    if (weir_scan_at_number(&self->in)) return weir_scan_number(&self->in);
-    if (next == 't' || next == 'f') {
-        const weir_slice word = peek_keyword(self);
-        if (weir_slice_is(word, "true") || weir_slice_is(word, "false")) {
-            self->in.at += word.length;
-            return weir_term_boolean(next == 't');
-        }
-    }
-    return read_resource(self, "an object");
+    if (next == '_') return (node){read_labelled_blank(self), 0};
+    if (next != '[' && next != '(') return read_value(self, is_object, what);
+    if (!within_limits(self, weir_reading_check_depth(self->reading, ++self->depth)))
+        return NO_NODE;
+    self->in.at++;
+    const node nested = next == '[' ? read_bracketed_blank(self) : read_collection(self);
+    self->depth--;
+    return nested;
 }
 
 typedef enum { SUBJECT_NAME, SUBJECT_DESCRIBED, SUBJECT_COLLECTION } subject_form;
 
-static weir_term read_subject(reader *self, const char *what, subject_form *form)
+static node read_subject(reader *self, const char *what, subject_form *form)
 {
     const int opening = weir_scan_peek(&self->in);
     const size_t count_before = self->out->count;
-    const weir_term subject = read_resource(self, what);
+    const node subject = read_node(self, false, what);
     *form = opening == '('                    ? SUBJECT_COLLECTION
             : self->out->count > count_before ? SUBJECT_DESCRIBED
                                               : SUBJECT_NAME;
     return subject;
 }
 
-static bool read_after_subject(reader *self, weir_term subject, subject_form form)
+static bool read_after_subject(reader *self, node subject, subject_form form)
 {
     const int next = weir_scan_peek(&self->in);
     if (form == SUBJECT_DESCRIBED && (next == '.' || next == '}')) return true;
@@ -176,16 +167,16 @@ static bool read_after_subject(reader *self, weir_term subject, subject_form for
 }
 
 /* Reads on from just after the opening brace. */
-static bool read_graph(reader *self, weir_term name)
+static bool read_graph(reader *self, node name)
 {
-    self->graph = name;
+    if (name.hole) self->outline->is_void = true;
+    self->graph = name.term;
     while (!weir_scan_take(&self->in, '}')) {
         subject_form form;
-        const weir_term subject = read_subject(self, "a subject or `}`", &form);
-        if (!subject || !read_after_subject(self, subject, form)) return false;
-        if (weir_scan_peek(&self->in) != '}' && !expect(self, '.', "`.`, `;`, `,` or `}`")) {
+        const node subject = read_subject(self, "a subject or `}`", &form);
+        if (!subject.term || !read_after_subject(self, subject, form)) return false;
+        if (weir_scan_peek(&self->in) != '}' && !expect(self, '.', "`.`, `;`, `,` or `}`"))
             return false;
-        }
     }
     self->graph = WEIR_NO_TERM;
     return true;
@@ -211,6 +202,7 @@ static bool read_directive(reader *self, bool is_prefix, bool needs_dot)
         self->in.at += name.length + 1;
     }
     if (!read_declared_iri(self, &iri)) return false;
+    if (self->outline && self->outline->holes.count) self->outline->is_void = true;
     if (is_prefix) {
         weir_prefixes_set(self->in.prefixes, name, iri);
     } else {
@@ -223,12 +215,11 @@ static bool read_block(reader *self, bool must_be_graph)
 {
     const bool is_trig = self->format == WEIR_TRIG;
     if (is_trig && !must_be_graph && weir_scan_take(&self->in, '{')) {
-        return read_graph(self, WEIR_NO_TERM);
+        return read_graph(self, NO_NODE);
     }
     subject_form form;
-    const weir_term subject =
-        read_subject(self, must_be_graph ? "a graph's name" : "a subject", &form);
-    if (!subject) return false;
+    const node subject = read_subject(self, must_be_graph ? "a graph's name" : "a subject", &form);
+    if (!subject.term) return false;
     if (is_trig && form == SUBJECT_NAME && weir_scan_take(&self->in, '{')) {
         return read_graph(self, subject);
     }
@@ -247,7 +238,7 @@ static bool read_statement(reader *self)
         }
         return weir_scan_expected(&self->in, "`@prefix` or `@base`");
     }
-    const weir_slice word = peek_keyword(self);
+    const weir_slice word = weir_scan_peek_keyword(&self->in);
     const bool is_prefix = weir_slice_is_folded(word, "prefix");
     const bool is_base = weir_slice_is_folded(word, "base");
     const bool is_graph = self->format == WEIR_TRIG && weir_slice_is_folded(word, "graph");
@@ -309,7 +300,7 @@ static bool read_plain_statement(reader *self)
         self->graph = read_plain_resource(self, "`.` or a graph's name");
         if (!self->graph) return false;
     }
-    return expect(self, '.', "`.`") && emit(self, subject, predicate, object);
+    return expect(self, '.', "`.`") && emit(self, (node){subject, 0}, predicate, (node){object, 0});
 }
 
 weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_slice text,
@@ -326,9 +317,16 @@ weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_sli
         .run_start = graph->count,
     };
     const bool is_plain = format == WEIR_NTRIPLES || format == WEIR_NQUADS;
-    bool read = weir_scanner_start(&self.in, text, origin);
-    while (read && weir_scan_peek(&self.in) != WEIR_END_OF_TEXT) {
-        read = is_plain ? read_plain_statement(&self) : read_statement(&self);
+    if (!weir_scanner_start(&self.in, text, origin)) return reading->error->status;
+    const weir_shape_result shape =
+        is_plain ? WEIR_SHAPE_NOT_WANTED : weir_shapes_read(reading, format, &self.in, graph);
+    if (shape == WEIR_SHAPE_FITS) return WEIR_OK;
+    weir_outline outline = {0};
+    if (shape == WEIR_SHAPE_WANTED) self.outline = &outline;
+    while (weir_scan_peek(&self.in) != WEIR_END_OF_TEXT) {
+        if (!(is_plain ? read_plain_statement(&self) : read_statement(&self)))
+            return reading->error->status;
     }
-    return read ? WEIR_OK : reading->error->status;
+    if (self.outline) weir_shapes_learn(reading->shapes, format, &self.in, &outline, graph);
+    return WEIR_OK;
 }
