@@ -68,7 +68,7 @@ typedef struct {
     WEIR_VECTOR(weir_relation *) general; /* Those that have a predicate and no object. */
     weir_relation other;
     WEIR_VECTOR(const weir_plan *)
-        openers; /* Of the rules that can fire without any fact from an event. */
+    openers; /* Of the rules that can fire without any fact from an event. */
     unsigned stratum_count, role_count;
     weir_terms held;
 } weir_program;

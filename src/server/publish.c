@@ -73,7 +73,9 @@ weir_status weir_handle_publish(weir_request *request)
     weir_shapes_trim(reading.shapes);
     weir_events events = {0};
     WEIR_TRY(weir_message_read(&reading, framing, weir_buffer_slice(&request->body), 1, &events));
-    if (events.count == 0 && framing.format != WEIR_JSON) {
+    /* An empty JSON array is a batch of none. Anything else without an event is a mistake. */
+    const bool is_blank = weir_slice_trim(weir_buffer_slice(&request->body)).length == 0;
+    if (events.count == 0 && (framing.format != WEIR_JSON || is_blank)) {
         return weir_fail_at(
             &request->error, ((weir_position){1, 1}), WEIR_BAD_INPUT,
             "the message holds no event; send a JSON object, or at least one triple");

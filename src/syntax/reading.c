@@ -79,7 +79,8 @@ weir_status weir_reading_add_event(weir_reading *reading, weir_events *events,
     return WEIR_OK;
 }
 
-/* Fresh labels are 'n' and digits. A document's label that starts with 'n' gets a second one. */
+/* Fresh labels are 'n' and digits. A document's label that starts with 'n' gets a second one. One
+ * that is not ASCII, which some readers cannot take, becomes "nx" and its bytes in hexadecimal. */
 weir_term weir_reading_fresh_blank(weir_reading *reading, uint64_t number)
 {
     char label[24] = "n";
@@ -89,6 +90,12 @@ weir_term weir_reading_fresh_blank(weir_reading *reading, uint64_t number)
 
 weir_term weir_reading_labelled_blank(weir_reading *reading, weir_slice label)
 {
+    if (weir_utf8_count(label) < label.length) {
+        weir_buffer digits = {.arena = reading->arena};
+        for (size_t i = 0; i < label.length; i++) weir_put_hex(&digits, (uint8_t)label.data[i], 2);
+        return weir_term_joined(reading->arena, WEIR_BLANK, WEIR_SLICE("nx"),
+                                weir_buffer_slice(&digits));
+    }
     return weir_term_joined(reading->arena, WEIR_BLANK, (weir_slice){"n", label.data[0] == 'n'},
                             label);
 }
