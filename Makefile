@@ -29,7 +29,7 @@ test:
 
 lint:
 	@scripts/setup build test lint
-	@$(call build,build,-DWEIR_TESTS=ON)
+	@$(call build,build/sanitized,-DWEIR_TESTS=ON -DWEIR_SANITIZE=ON)
 	scripts/lint
 
 format:
