@@ -71,9 +71,8 @@ def report(name: str, runs: list[Run], count: int) -> float:
     seconds = statistics.median(run.cpu_seconds for run in runs)
     each = ", ".join(f"{run.cpu_seconds:.1f}" for run in runs)
     peak = max(run.peak_megabytes for run in runs)
-    print(
-        f"{name:9} {count / seconds:9,.0f} messages a CPU-second  {peak:5.0f} MB  ({each} CPU-seconds)"
-    )
+    rate = f"{count / seconds:9,.0f} messages a CPU-second"
+    print(f"{name:9} {rate}  {peak:5.0f} MB  ({each} CPU-seconds)")
     return seconds
 
 

@@ -1,4 +1,4 @@
-/* The bounds on what users' input may cost. Each is a field under `limits` in the config. */
+/* The bounds on what users' input may cost. They are `limits` and `retain` in the config. */
 #pragma once
 
 #include <stdint.h>
@@ -11,6 +11,8 @@ typedef struct {
     uint64_t nesting;         /* Levels of brackets in a message. */
     uint64_t work;            /* Steps that one definition may take for one published event. */
     uint64_t window_facts;    /* Facts in one group's window. */
+    uint64_t retain_age;      /* Microseconds that the log keeps an event. */
+    uint64_t retain_size;     /* Bytes that the log keeps. */
 } weir_limits;
 
 #define WEIR_DEFAULT_LIMITS                                                                        \
@@ -20,7 +22,9 @@ typedef struct {
                    .message_triples = 2000000,                                                     \
                    .nesting = 64,                                                                  \
                    .work = 1000000,                                                                \
-                   .window_facts = 5000000})
+                   .window_facts = 5000000,                                                        \
+                   .retain_age = UINT64_C(7) * 86400 * 1000000,                                    \
+                   .retain_size = UINT64_MAX})
 
 enum {
     WEIR_NESTING_MAX = 1000, /* The most that `nesting` may be: readers recurse that deep. */

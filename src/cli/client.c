@@ -26,7 +26,7 @@ typedef struct {
     bool has_hung_up;
 } exchange;
 
-static size_t on_data(char *bytes, size_t size, size_t count, void *context)
+static size_t on_data(const char *bytes, size_t size, size_t count, void *context)
 {
     exchange *self = context;
     weir_client *client = self->client;

@@ -49,14 +49,13 @@ static int parse_flag(weir_arguments *arguments, char ***words)
 {
     const char *word = *(*words)++;
     const bool is_long = word[1] == '-';
-    const char *equals = is_long ? strchr(word, '=') : NULL;
+    const char *equals = is_long ? strchr(word, '=') : word[2] ? word + 1 : NULL; /* -n1 */
     weir_suggestion suggestion = {
-        .typed = weir_slice_between(word + 1 + is_long, equals ? equals : word + strlen(word))};
+        .typed = weir_slice_between(word + 1 + is_long,
+                                    is_long && equals ? equals : word + strlen(word))};
     const weir_flag *flag = arguments->command->flags;
     for (; flag->name; flag++) {
-        if (is_long ? weir_slice_is(suggestion.typed, flag->name)
-                    : word[1] == flag->letter && !word[2])
-            break;
+        if (is_long ? weir_slice_is(suggestion.typed, flag->name) : word[1] == flag->letter) break;
         weir_suggestion_offer(&suggestion, weir_slice_of(flag->name));
     }
     if (!flag->name)

@@ -77,9 +77,11 @@ static weir_status read_settings(weir_config *config, const weir_tree *top, weir
     WEIR_TRY(weir_tree_text(data, &config->data, error));
     if (data) config->data = resolve(config, config->data);
     WEIR_TRY(weir_tree_check_fields(retain, "age size", "", error));
-    WEIR_TRY(weir_tree_duration(weir_tree_get(retain, "age"), &config->retention.age, error));
-    WEIR_TRY(
-        weir_tree_count(weir_tree_get(retain, "size"), INT64_MAX, &config->retention.size, error));
+    weir_time age = (weir_time)config->limits.retain_age;
+    WEIR_TRY(weir_tree_duration(weir_tree_get(retain, "age"), &age, error));
+    config->limits.retain_age = (uint64_t)age;
+    WEIR_TRY(weir_tree_count(weir_tree_get(retain, "size"), INT64_MAX, &config->limits.retain_size,
+                             error));
     WEIR_TRY(weir_tree_boolean(weir_tree_get(top, "auto_create"), &config->auto_create, error));
     WEIR_TRY(read_limits(&config->limits, weir_tree_get(top, "limits"), error));
     return read_prefixes(config, weir_tree_get(top, "prefixes"), error);
@@ -152,7 +154,7 @@ weir_status weir_config_load(weir_config *config, const char *path, weir_error *
     *config = (weir_config){.path = path,
                             .listen = WEIR_SLICE("127.0.0.1:7480"),
                             .data = WEIR_SLICE("weir-data"),
-                            .retention = WEIR_DEFAULT_RETENTION,
+
                             .limits = WEIR_DEFAULT_LIMITS,
                             .auto_create = !path,
                             .prefixes = {.arena = &config->arena}};

@@ -8,7 +8,7 @@ typedef struct {
     weir_arena arena;
     const char *path; /* NULL if there is no file, and all is at its default. */
     weir_slice name, listen, data;
-    weir_retention retention;
+
     weir_limits limits;
     bool auto_create;
     weir_prefixes prefixes;

@@ -1,5 +1,7 @@
 #include "cli/files.h"
 
+#include <stdio.h>
+
 #include "syntax/message.h"
 
 enum { OUTPUT_CHUNK = 64 << 10 };
@@ -67,10 +69,14 @@ static void read_piece(weir_file_job *job, weir_framing framing, weir_slice piec
             weir_progress_update(&job->progress, job->input, ++job->event_count);
         }
     } else {
-        if (piece.length > job->limits->body && framing.boundary == WEIR_BOUNDARY_MESSAGE) {
-            weir_error_prefix(&error, "without --boundary line, the file is one message");
-        }
         refuse(job, piece, &error);
+        if (!job->framing.boundary &&
+            weir_slice_find(weir_slice_trim(piece), WEIR_SLICE("\n")) != SIZE_MAX) {
+            fprintf(stderr,
+                    "note: %s was read as one %s message, so none of it was taken; see --boundary "
+                    "line and --format\n",
+                    job->input->name, weir_format_name(framing.format));
+        }
     }
     weir_arena_reset(&job->arena);
     weir_shapes_trim(&job->shapes);

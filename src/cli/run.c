@@ -103,6 +103,8 @@ static void print_notes(const weir_streams *all)
 {
     static const char *const notes[WEIR_COUNTER_COUNT] = {
         [WEIR_COUNT_DUPLICATES] = "repeats dropped",
+        [WEIR_COUNT_NO_KEY] = "events in which `key` or `by` found nothing",
+        [WEIR_COUNT_NO_TIME] = "events in which `time` found nothing",
         [WEIR_COUNT_MISMATCHES] =
             "events in which an `if` met a value of the wrong type, such as a number in quotes",
         [WEIR_COUNT_MISSED_WINDOW] = "events too old for their window",

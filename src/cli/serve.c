@@ -10,8 +10,34 @@ static void print(weir_slice text)
     fprintf(stderr, "%.*s\n", (int)text.length, text.data);
 }
 
+/* A changed definition starts afresh, which an operator who did not mean that must hear of. */
+static void warn_of_resets(const weir_catalog *catalog, const weir_definitions *definitions)
+{
+    weir_table wanted = {0};
+    WEIR_EACH (definition, definitions) weir_table_add_named(&wanted, *definition);
+    const weir_streams all = weir_catalog_list(catalog);
+    WEIR_EACH (stream, &all) {
+        const weir_definition *old = (*stream)->definition;
+        const weir_definition *new = old ? weir_table_find_named(&wanted, old->name) : NULL;
+        if (new ? weir_definition_equal(old, new) : !(*stream)->is_from_config) continue;
+        fprintf(stderr, "weir: the config %s the %s `%s`%s\n", new ? "changes" : "no longer has",
+                weir_kind_name(old->kind), old->name.data,
+                !new                         ? ""
+                : old->kind == WEIR_STREAM   ? "; its twins and remembered ids start afresh"
+                : old->kind == WEIR_REASONER ? "; its windows start afresh"
+                                             : "");
+    }
+    free(all.items);
+    weir_table_free(&wanted);
+}
+
 static weir_status configure(weir_store *store, weir_config *config, weir_error *error)
 {
+    if (config->path) {
+        warn_of_resets(&store->engine->catalog, &config->definitions);
+    } else { /* Forgetting -c must not shorten the retention. */
+        config->limits = store->engine->limits;
+    }
     weir_config_entries entries =
         weir_config_take_entries(config, store->log.salt, weir_wall_clock());
     WEIR_EACH (entry, &entries) WEIR_TRY(weir_store_apply(store, entry, NULL, error));
@@ -23,7 +49,8 @@ static weir_status serve_store(weir_store *store, weir_config *config,
 {
     if (store->log.torn_bytes) {
         fprintf(stderr,
-                "weir: cut %" PRIu64 " bytes of an unfinished write from the end of the log\n",
+                "weir: cut %" PRIu64 " bytes of an unfinished write from the end of the log, and "
+                "set them aside in a .torn file\n",
                 store->log.torn_bytes);
     }
     WEIR_TRY(configure(store, config, error));
@@ -40,7 +67,7 @@ int weir_serve(weir_config *config, const weir_listener *listener)
 {
     weir_error error;
     weir_store *store = NULL;
-    weir_store_options options = {.retention = config->retention, .print = print};
+    weir_store_options options = {.print = print};
     arc4random_buf(&options.new_broker, sizeof options.new_broker);
     weir_status status = weir_folder_open(config->data.data, &options.disk, &error);
     if (status == WEIR_OK) status = weir_store_open(&options, &store, &error);

@@ -45,7 +45,8 @@ static weir_status set_time(weir_arena *arena, weir_term term, const weir_delive
     if (!term) return WEIR_OK;
     const bool is_time = weir_value_time(term, &event->time);
     if (is_time && event->time <= delivery->latest) return WEIR_OK;
-    const weir_slice text = name_in(arena, term);
+    const weir_slice text =
+        weir_term_is(term, WEIR_BLANK) ? WEIR_SLICE("{...}") : name_in(arena, term);
     return weir_fail_at(error, position_of(event, text), WEIR_BAD_INPUT, "the time `%.*s` %s",
                         WEIR_SHOW(text),
                         is_time ? "is more than an hour ahead of the broker's clock; check the "
@@ -54,13 +55,8 @@ static weir_status set_time(weir_arena *arena, weir_term term, const weir_delive
                                   "seconds, milliseconds or microseconds since 1970");
 }
 
-static weir_slice id_from_message(weir_arena *arena, const weir_delivery *delivery, size_t index,
-                                  size_t count, const weir_event *event)
+static weir_slice numbered(weir_arena *arena, weir_slice key, size_t index)
 {
-    const weir_slice key = delivery->idempotency_key;
-    if (key.length == 0)
-        return name_in(arena, event->generated_at ? event->graph_name : WEIR_NO_TERM);
-    if (count == 1) return key;
     weir_buffer id = {.arena = arena};
     weir_put(&id, key);
     weir_put_char(&id, '#');
@@ -68,11 +64,11 @@ static weir_slice id_from_message(weir_arena *arena, const weir_delivery *delive
     return weir_buffer_slice(&id);
 }
 
-/* The same for the same triples in any order, but for the order within a JSON array. Blank nodes
- * all count alike, as their labels mean nothing. */
+/* The same for the same triples in any order, but for the order within a JSON array and among
+ * blank nodes. Where it errs, it refuses a repeat; it never takes other content for one. */
 static uint64_t digest_content(weir_arena *arena, const weir_event *event)
 {
-    uint64_t sum = event->kind;
+    uint64_t sum = weir_checksum(event->key, event->kind);
     weir_buffer bytes = {.arena = arena};
     const weir_graph *const graphs[] = {&event->graph, &event->cleared};
     for (size_t i = 0; i < WEIR_COUNT(graphs); i++) {
@@ -82,28 +78,36 @@ static uint64_t digest_content(weir_arena *arena, const weir_event *event)
                                    weir_quad_agrees(quad, quad - 1, WEIR_S | WEIR_P);
             rank = continues ? rank + 1 : 0;
             bytes.length = 0;
-            for (size_t place = 0; place < 3; place++) {
-                weir_put_term_identity(
-                    &bytes, weir_term_is(quad->at[place], WEIR_BLANK) ? 0 : quad->at[place]);
-            }
+            for (size_t place = 0; place < 3; place++)
+                weir_put_term_identity(&bytes, quad->at[place]);
             sum += weir_checksum(weir_buffer_slice(&bytes), rank);
         }
     }
     return sum;
 }
 
-static void set_identity(weir_arena *arena, weir_dedupe_mode mode, weir_event *event)
+/* Sets the id, if the `id` path did not, and what a repeat is known by. */
+static void identify(weir_arena *arena, weir_dedupe_mode mode, weir_slice key, size_t index,
+                     size_t count, weir_event *event)
 {
-    if (mode == WEIR_DEDUPE_ID && event->id.length) {
+    weir_slice known_as = mode == WEIR_DEDUPE_ID ? event->id : (weir_slice){0};
+    if (key.length && !known_as.length) {
+        /* An Idempotency-Key is a promise to the publisher, which even `dedupe: none` keeps. */
+        known_as = numbered(arena, key, index);
+        if (!event->id.length) event->id = count == 1 ? key : known_as;
+    } else if (!event->id.length && event->generated_at) {
+        event->id = name_in(arena, event->graph_name);
+        if (mode == WEIR_DEDUPE_ID) known_as = event->id;
+    }
+    if (mode == WEIR_DEDUPE_CONTENT && event->kind == WEIR_UPDATE) {
         event->is_remembered = true;
-        event->identity = weir_digest_of(event->id);
+        event->identity =
+            weir_digest_of(event->graph_name ? weir_node_text(event->graph_name) : event->bytes);
+        if (event->graph_name) event->identity.high ^= digest_content(arena, event);
+    } else if (known_as.length) {
+        event->is_remembered = true;
+        event->identity = weir_digest_of(known_as);
         event->content = digest_content(arena, event);
-    } else if (mode == WEIR_DEDUPE_CONTENT && event->kind == WEIR_UPDATE) {
-        event->is_remembered = true;
-        event->identity = event->graph_name
-                              ? (weir_digest){weir_digest_of(weir_node_text(event->graph_name)).low,
-                                              digest_content(arena, event)}
-                              : weir_digest_of(event->bytes);
     }
 }
 
@@ -125,17 +129,19 @@ weir_status weir_admit(weir_arena *arena, const weir_stream_spec *spec,
     /* A delete comes with its key. */
     weir_set_key(arena, spec->twin, event->key.length ? weir_term_string(arena, event->key) : key,
                  event);
+    event->lacks_key = spec->key && !event->twin;
+    event->lacks_time = spec->time && !time && !event->generated_at && event->kind == WEIR_UPDATE;
     if (!event->twin) weir_set_key(arena, spec->twin, event->root, event);
     event->source = delivery->source;
     event->id = name_in(arena, id);
-    if (event->id.length == 0) event->id = id_from_message(arena, delivery, index, count, event);
+    identify(arena, spec->dedupe, delivery->idempotency_key, index, count, event);
     if (event->key.length > WEIR_KEY_MAX || event->id.length > WEIR_KEY_MAX) {
         const bool is_key = event->key.length > WEIR_KEY_MAX;
         return weir_fail_at(error, position_of(event, is_key ? event->key : event->id),
                             WEIR_TOO_LARGE, "the event's %s is over %d bytes long",
                             is_key ? "key" : "id", WEIR_KEY_MAX);
     }
-    set_identity(arena, spec->dedupe, event);
+
     return set_time(arena, time ? time : event->generated_at, delivery, event, error);
 }
 

@@ -122,7 +122,7 @@ static weir_slice explain(const cascade *self, weir_verdict verdict)
     const weir_limits *limits = &self->engine->limits;
     if (verdict == WEIR_NOT_STRATIFIED) {
         return WEIR_SLICE(
-            "by way of RDFS, a rule's result contradicts a noValue or a count that was "
+            "by way of the schema, a rule's result contradicts a noValue or a count that was "
             "relied on; the event gave no results, and its group's window was reset");
     }
     if (verdict == WEIR_WINDOW_FULL) {
@@ -161,8 +161,14 @@ static void reason_in_group(cascade *self, weir_stream *stream, const weir_deriv
     if (conclusions.verdict >= WEIR_OVERRAN) {
         report(self, stream, event, conclusions.rule, explain(self, conclusions.verdict));
     } else if (self->sink && conclusions.facts.count) {
-        weir_results_append(self->arena, derivation, &conclusions.facts, &self->waiting);
-        send_waiting_to(self, stream);
+        if (weir_results_append(self->arena, derivation, &conclusions.facts, &self->waiting)) {
+            send_waiting_to(self, stream);
+        } else {
+            report(self, stream, event, NULL,
+                   WEIR_SLICE(
+                       "the results, with what they inherit, are too large for the work budget, "
+                       "and were not published; use `inherit: false`, or raise `limits.work`"));
+        }
     }
 }
 
@@ -173,28 +179,29 @@ static void reason(cascade *self, weir_stream *stream, const weir_stream *home,
     const weir_reasoning_spec *spec = stream->definition->reasoning;
     weir_stream_state *state = stream->state;
     if (event->kind == WEIR_DELETE) {
-        if (!spec->by && !spec->has_one_group && !event->late)
-            weir_reasoner_forget(state->reasoner, event->key);
+        if (!spec->by && !spec->has_one_group) weir_reasoner_forget(state->reasoner, event->key);
         return;
     }
     if (state->budget_cascade != engine->cascade) {
         state->budget_cascade = engine->cascade;
-        state->budget.steps_left = (int64_t)engine->limits.work;
+        state->budget = state->results_budget = (weir_budget){(int64_t)engine->limits.work};
     }
     weir_derivation derivation = {.reasoner = stream->definition,
                                   .group = spec->by || spec->has_one_group ? (weir_slice){0}
                                                                            : event->key,
                                   .cause = event,
                                   .cause_stream = home->name,
-                                  .work = engine->limits.work};
+                                  .budget = &state->results_budget};
     weir_focus focus = {.arena = self->arena, .graph = &event->graph, .root = event->root};
     const weir_terms groups =
         spec->by ? weir_path_values(spec->by, &focus, &state->budget) : (weir_terms){0};
+    count(self, stream, WEIR_COUNT_NO_KEY, spec->by && groups.count == 0);
     if (groups.count == 0) reason_in_group(self, stream, &derivation);
     WEIR_EACH (group, &groups) {
         derivation.group = weir_term_text_in(self->arena, *group);
         weir_spend(&state->budget, event->graph.count);
         reason_in_group(self, stream, &derivation);
+        if (weir_budget_overrun(&state->budget)) return;
     }
 }
 
@@ -209,8 +216,7 @@ static void pass_on(cascade *self, const weir_streams *streams, const weir_event
         }
     }
     /* Last, so that a subscription by `type` still hears of the twin's end. */
-    if (event->kind == WEIR_DELETE && !event->late)
-        weir_twins_delete(&home->state->twins, event->key);
+    if (event->kind == WEIR_DELETE) weir_twins_delete(&home->state->twins, event->key);
 }
 
 static void deliver(cascade *self, weir_stream *home, weir_event *event)
@@ -222,6 +228,8 @@ static void deliver(cascade *self, weir_stream *home, weir_event *event)
         event->late =
             weir_twins_is_late(&home->state->twins, home->definition->stream, self->arena, event);
         count(self, home, WEIR_COUNT_LATE, event->late);
+        count(self, home, WEIR_COUNT_NO_KEY, event->lacks_key);
+        count(self, home, WEIR_COUNT_NO_TIME, event->lacks_time);
     } else { /* It has its id, and its blank nodes are those of the events that it follows from. */
         event->origin = origin;
         event->sequence = origin.sequence;

@@ -12,5 +12,5 @@
 void weir_cascade(weir_engine *engine, const weir_sink *sink, weir_stream *stream,
                   weir_event *event);
 
-/* Moves the state as a logged event did, and derives nothing. */
+/* Moves the state as a logged event did, and puts out nothing. */
 weir_status weir_cascade_replay(weir_engine *engine, const weir_entry *entry, weir_error *error);

@@ -12,6 +12,8 @@ typedef enum {
     WEIR_COUNT_EVENTS, /* Kept for ever. The others start from zero with the process. */
     WEIR_COUNT_DUPLICATES,
     WEIR_COUNT_LATE,
+    WEIR_COUNT_NO_KEY,
+    WEIR_COUNT_NO_TIME,
     WEIR_COUNT_MISMATCHES,
     WEIR_COUNT_MISSED_WINDOW,
     WEIR_COUNT_RULE_FAULTS,
@@ -27,7 +29,9 @@ typedef struct {
     weir_twins twins;
     weir_dedupe dedupe;
     weir_reasoner *reasoner;
-    weir_budget budget; /* The reasoner's, for all that follows from one published event. */
+    /* The reasoner's, for all that follows from one published event. Making events of its results
+     * has a budget apart, since a replay does not do that and must come to the same windows. */
+    weir_budget budget, results_budget;
     uint64_t budget_cascade;
 } weir_stream_state;
 

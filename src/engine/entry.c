@@ -5,8 +5,9 @@
 void weir_encode_limits(weir_buffer *out, const weir_limits *limits)
 {
     const uint64_t values[] = {
-        limits->body,    limits->events, limits->triples,     limits->message_triples,
-        limits->nesting, limits->work,   limits->window_facts};
+        limits->body,       limits->events, limits->triples,      limits->message_triples,
+        limits->nesting,    limits->work,   limits->window_facts, limits->retain_age,
+        limits->retain_size};
     weir_encode_count(out, WEIR_COUNT(values));
     for (size_t i = 0; i < WEIR_COUNT(values); i++) weir_encode_count(out, values[i]);
 }
@@ -15,8 +16,9 @@ weir_limits weir_decode_limits(weir_decoder *in)
 {
     weir_limits limits = WEIR_DEFAULT_LIMITS;
     uint64_t *const values[] = {
-        &limits.body,    &limits.events, &limits.triples,     &limits.message_triples,
-        &limits.nesting, &limits.work,   &limits.window_facts};
+        &limits.body,       &limits.events, &limits.triples,      &limits.message_triples,
+        &limits.nesting,    &limits.work,   &limits.window_facts, &limits.retain_age,
+        &limits.retain_size};
     const size_t count = weir_decode_length(in);
     if (count > WEIR_COUNT(values)) weir_decoder_fail(in);
     for (size_t i = 0; i < count && !in->failed; i++) *values[i] = weir_decode_count(in);

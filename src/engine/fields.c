@@ -82,7 +82,7 @@ static weir_status read_twin_template(weir_fields *fields, weir_twin_template *t
     const size_t at = weir_slice_find(text, hole);
     if (at == SIZE_MAX || at == 0) {
         return weir_tree_fail(field, fields->error,
-                              "`twin` must be an IRI with {key} in it, such as \"truck:{key}\"");
+                              "`twin` must be an IRI with {key} in it, such as \":truck-{key}\"");
     }
     /* The rest is an IRI, and the key's place is counted from its end. */
     const weir_slice rest = weir_slice_after(text, at + hole.length);
@@ -171,6 +171,10 @@ static weir_status read_metadata(weir_fields *fields, const char *name, weir_met
         weir_text_pattern pattern = {weir_arena_copy(arena_of(fields), (*value)->text), false};
         pattern.is_prefix = weir_slice_ends_with(pattern.text, WEIR_SLICE("*"));
         pattern.text.length -= pattern.is_prefix;
+        if (memchr(pattern.text.data, '*', pattern.text.length)) {
+            return weir_tree_fail(*value, fields->error,
+                                  "`*` can only end a `%s`; for more, use REGEX in `if`", name);
+        }
         if (which == WEIR_BY_KIND && !fits_some_kind(pattern)) {
             return weir_tree_fail(*value, fields->error, "`kind` must be update or delete");
         }
@@ -289,6 +293,9 @@ static weir_status read_hidden(weir_fields *fields, weir_slices *namespaces)
     WEIR_TRY(read_scalars(fields, "hide", &names));
     WEIR_EACH (name, &names) {
         weir_term iri;
+        if (!memchr((*name)->text.data, ':', (*name)->text.length)) {
+            return weir_tree_fail(*name, fields->error, "`hide` takes namespaces, such as \"h:\"");
+        }
         WEIR_TRY(read_iri(fields, *name, (*name)->text, &iri));
         WEIR_ARENA_PUSH(arena_of(fields), namespaces, weir_node_text(iri));
     }

@@ -48,25 +48,26 @@ static void inherit(weir_arena *arena, const weir_reasoning_spec *spec,
 
 /* The path is tried on the result, then from its subject in the cause, then from the cause's root.
  */
-static void set_key(weir_arena *arena, const weir_derivation *derivation, weir_event *event)
+static void set_key(const weir_derivation *derivation, weir_focus *cause, weir_event *event)
 {
-    const weir_event *cause = derivation->cause;
-    weir_focus places[] = {{.arena = arena, .graph = &event->graph, .root = event->root},
-                           {.arena = arena, .graph = &cause->graph, .root = event->root},
-                           {.arena = arena, .graph = &cause->graph, .root = cause->root}};
-    weir_budget budget = {(int64_t)derivation->work};
-    weir_term key = WEIR_NO_TERM;
-    for (size_t i = 0; i < WEIR_COUNT(places) && !key; i++) {
-        key = weir_path_value(derivation->reasoner->reasoning->key, &places[i], &budget);
+    const weir_path *path = derivation->reasoner->reasoning->key;
+    weir_focus result = {.arena = cause->arena, .graph = &event->graph, .root = event->root};
+    weir_terms keys = weir_path_values(path, &result, derivation->budget);
+    const weir_term starts[] = {event->root, derivation->cause->root};
+    for (size_t i = 0; i < WEIR_COUNT(starts) && keys.count == 0; i++) {
+        cause->root = starts[i];
+        keys = weir_path_values(path, cause, derivation->budget);
     }
-    weir_set_key(arena, WEIR_DEFAULT_TWIN, key, event);
+    if (keys.count) weir_set_key(cause->arena, WEIR_DEFAULT_TWIN, keys.items[0], event);
 }
 
-void weir_results_append(weir_arena *arena, const weir_derivation *derivation, weir_graph *facts,
+bool weir_results_append(weir_arena *arena, const weir_derivation *derivation, weir_graph *facts,
                          weir_events *events)
 {
     const weir_reasoning_spec *spec = derivation->reasoner->reasoning;
     const weir_event *cause = derivation->cause;
+    weir_focus in_cause = {.arena = arena, .graph = &cause->graph};
+    const size_t count_before = events->count;
     weir_graph_index by_subject = {0};
     if (spec->inherits) by_subject = weir_graph_index_create(arena, &cause->graph, WEIR_S);
     weir_buffer via = {.arena = arena};
@@ -89,7 +90,14 @@ void weir_results_append(weir_arena *arena, const weir_derivation *derivation, w
                             .time = cause->time,
                             .late = cause->late};
         if (spec->inherits) inherit(arena, spec, &by_subject, &event);
-        if (spec->key) set_key(arena, derivation, &event);
+        if (spec->key) set_key(derivation, &in_cause, &event);
+        WEIR_EACH (quad, &event.graph)
+            weir_spend(derivation->budget, 1 + weir_quad_weight(quad) / 256);
+        if (weir_budget_overrun(derivation->budget)) {
+            events->count = count_before;
+            return false;
+        }
         WEIR_ARENA_PUSH(arena, events, event);
     }
+    return true;
 }

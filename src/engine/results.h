@@ -8,10 +8,11 @@ typedef struct {
     weir_slice group;
     const weir_event *cause;
     weir_slice cause_stream;
-    uint64_t work; /* The steps that following the reasoner's `key` may take. */
+    weir_budget *budget; /* For inheriting triples and following `key`. */
 } weir_derivation;
 
 /* Appends one event for each subject among `facts`. The events, and the facts within each, come in
- * an order that depends only on which facts there are. */
-void weir_results_append(weir_arena *arena, const weir_derivation *derivation, weir_graph *facts,
+ * an order that depends only on which facts there are. If the budget runs out, it appends nothing
+ * and returns false. */
+bool weir_results_append(weir_arena *arena, const weir_derivation *derivation, weir_graph *facts,
                          weir_events *events);

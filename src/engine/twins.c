@@ -34,8 +34,8 @@ bool weir_twins_is_late(const weir_twins *twins, const weir_stream_spec *spec, w
                         const weir_event *event)
 {
     const twin *found = weir_table_find_named(&twins->by_key, event->key);
-    if (!found || event->time >= found->time) return false;
-    if (event->kind == WEIR_DELETE || !merges(spec, event)) return true;
+    if (!found || event->time >= found->time || event->kind == WEIR_DELETE) return false;
+    if (!merges(spec, event)) return true;
 
     weir_focus focus = {.arena = arena, .graph = &event->graph, .root = event->root};
     weir_budget budget = {INT64_MAX}; /* Admission has followed these paths within its budget. */

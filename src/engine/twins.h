@@ -17,7 +17,8 @@ typedef struct {
 
 void weir_twins_free(weir_twins *twins);
 
-/* Whether the event is older than its twin's state. */
+/* Whether the event is older than its twin's state. A delete never is: it is an order, and the
+ * device's clock may be ahead of whoever gives it. */
 bool weir_twins_is_late(const weir_twins *twins, const weir_stream_spec *spec, weir_arena *arena,
                         const weir_event *event);
 

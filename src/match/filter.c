@@ -56,6 +56,6 @@ bool weir_filter_matches(const weir_filter *filter, weir_sample *sample, weir_bu
     weir_evaluation evaluation = {
         .arena = sample->focus.arena, .budget = budget, .now = sample->now};
     const bool holds = weir_condition_holds(&filter->condition, &sample->focus, &evaluation);
-    sample->mismatched |= evaluation.mismatched && !holds;
+    sample->mismatched |= evaluation.mismatched;
     return holds;
 }

@@ -37,6 +37,7 @@ typedef struct shared_path {
     anchor own;
     weir_interval *ranges;
     size_t user_count, range_count;
+    unsigned sorts; /* Of the values that it has been compared with: see weir_value_sort. */
 } shared_path;
 
 struct weir_index_entry {
@@ -125,6 +126,7 @@ static void attach(weir_index *index, anchor *self, const weir_clue *clue)
         self->path->range_count++;
         return;
     }
+    if (clue->slot) self->path->sorts |= weir_value_sort(clue->term);
     const uint64_t hash = hash_of(clue, clue->slot ? self->path->hash : 0);
     self->bucket = find_bucket(index, hash);
     if (!self->bucket) {
@@ -270,6 +272,7 @@ static void follow_path(search *self, const shared_path *shared)
         double place;
         if (shared->user_count > shared->range_count) {
             look_up(self, (weir_clue){.kind = WEIR_CLUE_VALUE, .term = *value}, shared->hash);
+            self->sample->mismatched |= !(shared->sorts & weir_value_sort(*value));
         }
         if (!shared->ranges) continue;
         if (weir_family_is_numeric(weir_term_family(*value)) && weir_value_place(*value, &place)) {

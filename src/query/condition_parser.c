@@ -99,7 +99,7 @@ static weir_expression *parse_path(parser *self)
         path = weir_path_scan(&self->in, false);
     }
     weir_expression *slot = slot_for(self, path);
-    if (!slot) return NULL;
+    if (!slot || !path) return NULL;
     if (is_iri) slot->term = path->predicate;
     return self->in.at > first_end ? with(self, slot, parse_quotient(self, start, self->in.at))
                                    : slot;
@@ -217,7 +217,9 @@ static weir_expression *parse_named(parser *self)
         return constant(self, weir_term_boolean(name.length == 4));
     }
     in->at = start;
-    return parse_path(self);
+    if (!is_alone || !weir_slice_is(name, "null")) return parse_path(self);
+    weir_scan_fail(in, start, "there is no `null`; write BOUND(path) or !BOUND(path)");
+    return NULL;
 }
 
 static weir_expression *parse_literal(parser *self)
@@ -240,9 +242,10 @@ static weir_expression *parse_primary(parser *self)
         weir_expression *inner = parse_expression(self);
         return inner && (weir_scan_take(in, ')') || weir_scan_expected(in, "`)`")) ? inner : NULL;
     }
-    if (weir_scan_peek_word(in).length || weir_is_one_of(next, "<:`@$^")) return parse_named(self);
-    weir_scan_expected(in, next == '?' ? "a path without `?`, since `if` has no variables"
-                                       : "a value, a path or `(`");
+    if (weir_scan_peek_word(in).length || weir_is_one_of(next, "<:`@^")) return parse_named(self);
+    weir_scan_expected(in, next == '?' || next == '$'
+                               ? "a path without `?` or `$`, since `if` has no variables"
+                               : "a value, a path or `(`");
     return NULL;
 }
 
@@ -346,7 +349,15 @@ weir_status weir_condition_parse(weir_arena *arena, weir_prefixes *prefixes, wei
     if (!weir_scanner_start(&self.in, text, (weir_position){1, 1})) return error->status;
     condition->expression = parse_expression(&self);
     if (!condition->expression) return error->status;
-    if (weir_scan_peek(&self.in) == WEIR_END_OF_TEXT) return WEIR_OK;
+    if (weir_scan_peek(&self.in) == WEIR_END_OF_TEXT) {
+        const weir_term lone = condition->expression->kind == WEIR_EXPRESSION_CONSTANT
+                                   ? condition->expression->term
+                                   : WEIR_NO_TERM;
+        if (!lone || weir_term_family(lone) == WEIR_FAMILY_BOOLEAN) return WEIR_OK;
+        weir_scan_fail(&self.in, self.in.start,
+                       "this is a value, not a condition; check its quotes");
+        return error->status;
+    }
     weir_scan_expected(&self.in, "an operator such as `&&` or `||`, or the end");
     return error->status;
 }

@@ -78,6 +78,10 @@ static bool evaluate_sides(const weir_expression *expression, weir_evaluation *e
             if (!sides[i]) mismatch(evaluation);
         }
     }
+    /* In `door = open`, the second is a path too, and most likely lacks its quotes. */
+    if (weir_term_is(sides[0], WEIR_STRING) && !sides[1] &&
+        arguments[1]->kind == WEIR_EXPRESSION_SLOT)
+        mismatch(evaluation);
     return sides[0] && sides[1];
 }
 
@@ -105,6 +109,8 @@ static weir_term compare(unsigned outcomes, weir_term a, weir_term b, weir_evalu
         !(has_known_value(a) && has_known_value(b))) {
         return mismatch(evaluation);
     }
+    /* "3" is not 3, but whoever compares the two should hear of it. */
+    if (weir_value_sort(a) != weir_value_sort(b)) mismatch(evaluation);
     return weir_term_boolean(outcomes & WEIR_IF_DIFFERENT);
 }
 

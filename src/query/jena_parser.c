@@ -83,6 +83,14 @@ static weir_term iri_of_token(parser *self, weir_slice token)
     weir_slice local = token;
     const weir_slice prefix = weir_slice_split(&local, ':');
     weir_term iri;
+    if (prefix.length == token.length &&
+        (weir_slice_is(token, "a") || memchr(token.data, '.', token.length))) {
+        weir_scan_fail(&self->in, token.data,
+                       "`%.*s` is ambiguous: rules have no `a` for rdf:type, and no paths; for a "
+                       "field of that name, write `:%.*s`",
+                       WEIR_SHOW(token), WEIR_SHOW(token));
+        return WEIR_NO_TERM;
+    }
     if (prefix.length == token.length) {
         iri = weir_json_property(self->in.arena, token);
     } else if (weir_iri_is_evident(token) && !weir_prefixes_find(self->in.prefixes, prefix)) {

@@ -58,7 +58,10 @@ static bool scan_field_name(parser *self, weir_slice *name)
         in->at += weir_scan_peek_word(in).length;
     }
     *name = weir_slice_between(start, in->at);
-    if (name->length == 0) return weir_scan_expected(in, "a property, such as temp or t:velocity");
+    if (name->length == 0 || weir_slice_is(*name, "$")) {
+        in->at = start;
+        return weir_scan_expected(in, "a property, such as temp, a.b or t:velocity");
+    }
     if (weir_scan_byte(in, 0) != '-' || !starts_step(self, 1)) return true;
     return weir_scan_fail(in, in->at,
                           "this `-` is ambiguous; put spaces around it to subtract, or put the "
@@ -149,6 +152,8 @@ static bool take_separator(parser *self, weir_path_kind kind)
     if (self->in_expression) {
         weir_scanner ahead = *self->in;
         ahead.at++;
+        ahead.at += weir_scan_peek_word(&ahead).length;
+        ahead.at += weir_scan_byte(&ahead, 0) == ':';
         ahead.at += weir_scan_peek_word(&ahead).length;
         if (!starts_step(self, 1) || weir_scan_byte(&ahead, 0) == '(') return false;
     }

@@ -84,6 +84,13 @@ weir_status weir_rule_settle(weir_arena *arena, weir_rule *rule, weir_error *err
     WEIR_EACH (call, &rule->calls) bindable |= variables_of(call, true);
     bind_loose_head_variables(arena, rule, bindable);
 
+    if (rule->calls.count > WEIR_RULE_PARTS_MAX) {
+        return weir_fail_at(
+            error, rule->position, WEIR_BAD_INPUT,
+            "a rule may have %d builtin calls, and a new blank node takes one; split it",
+            WEIR_RULE_PARTS_MAX);
+    }
+
     weir_variables bound = matched;
     weir_call *const calls = rule->calls.items;
     for (size_t placed = 0; placed < rule->calls.count; placed++) {

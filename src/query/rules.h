@@ -132,8 +132,8 @@ weir_places weir_call_known_places(const weir_call *call);
 /* The triples that a rule can derive, in the same form. */
 weir_patterns weir_rule_derives(weir_arena *arena, const weir_rule *rule);
 
-/* Gives each rule that reads the graph a stratum above all that can change what it reads. Fails,
- * naming the `culprit`, if that includes the rule itself. */
+/* Gives each rule that reads the graph a stratum above all that plainly change what it reads.
+ * Fails, naming the `culprit`, if that includes the rule itself. */
 weir_status weir_rule_set_stratify(weir_rule_set *set, const weir_rule **culprit,
                                    weir_error *error);
 

@@ -1,8 +1,8 @@
 /* The order among rules that negation and counting need.
  *
- * The included RDFS rules are left out of the reckoning. They match every triple, so they would
- * put every rule in one cycle, though what really feeds what depends on the schema. The reasoner
- * runs them at every stratum, and reports it if a schema does close a cycle through a negation. */
+ * A head whose predicate is a variable is left out of the reckoning, as are the included RDFS
+ * rules. They could derive anything, so they would put every rule in one cycle, though what really
+ * feeds what depends on the schema. The reasoner raises a stratum when it finds that out. */
 #include "query/rules.h"
 
 #include "rdf/value.h"
@@ -19,7 +19,7 @@ typedef struct {
 static bool may_match(const weir_patterns *heads, const weir_pattern *pattern)
 {
     WEIR_EACH (head, heads) {
-        bool agrees = true;
+        bool agrees = head->at[WEIR_PREDICATE].constant != WEIR_NO_TERM;
         for (size_t place = 0; place < 3 && agrees; place++) {
             const weir_term a = head->at[place].constant;
             const weir_term b = pattern->at[place].constant;

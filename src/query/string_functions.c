@@ -59,15 +59,16 @@ static weir_term change_case(const weir_application *call)
 {
     weir_slice text;
     if (!text_at(call, 0, &text)) return WEIR_NO_TERM;
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    if (!unicode) return WEIR_NO_TERM;
+    const bool is_ascii = weir_utf8_count(text) == text.length; /* Loading a locale is slow. */
+    locale_t locale = newlocale(LC_CTYPE_MASK, is_ascii ? "C" : "C.UTF-8", NULL);
+    if (!locale) return WEIR_NO_TERM;
     weir_buffer changed = {.arena = call->evaluation->arena};
     uint32_t character;
     for (size_t size; (size = weir_utf8_decode(text, &character));) {
-        weir_put_utf8(&changed, (call->detail ? towupper_l : towlower_l)(character, unicode));
+        weir_put_utf8(&changed, (call->detail ? towupper_l : towlower_l)(character, locale));
         text = weir_slice_after(text, size);
     }
-    freelocale(unicode);
+    freelocale(locale);
     return string_like(call, call->arguments[0], weir_buffer_slice(&changed));
 }
 

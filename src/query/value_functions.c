@@ -134,8 +134,7 @@ static weir_term convert_number(weir_arena *arena, weir_number number, weir_fami
         number.real = weir_number_to_double(&number);
     } else if (!weir_number_is_exact(&number)) {
         /* Fifteen significant digits are as many as every double holds. */
-        const int whole_digits =
-            fabs(number.real) < 1 ? 0 : (int)fmin(log10(fabs(number.real)), 14) + 1;
+        const int whole_digits = (int)fmax(fmin(floor(log10(fabs(number.real))) + 1, 15), -23);
         const weir_slice text = weir_arena_format(arena, "%.*f", 15 - whole_digits, number.real);
         if (!weir_number_parse(text, WEIR_FAMILY_DECIMAL, &number) ||
             !weir_number_is_exact(&number)) {

@@ -19,6 +19,7 @@ enum { FLAG_DELETE = 1, FLAG_LATE = 2, FLAG_REMEMBERED = 4 };
 
 static inline size_t shared_length(weir_slice a, weir_slice b)
 {
+    if (!b.data) return 0;
     const size_t most = a.length < b.length ? a.length : b.length;
     size_t shared = 0;
     for (; shared + 8 <= most; shared += 8) {
@@ -202,6 +203,7 @@ weir_event weir_decode_event(weir_decoder *in, weir_arena *arena)
     weir_event event = {.kind = flags & FLAG_DELETE ? WEIR_DELETE : WEIR_UPDATE,
                         .late = flags & FLAG_LATE,
                         .is_remembered = flags & FLAG_REMEMBERED};
+    if (flags >= 2 * FLAG_REMEMBERED) weir_decoder_fail(in);
     event.sequence = weir_decode_count(in);
     event.origin.broker = weir_decode_word(in);
     event.origin.sequence = weir_decode_count(in);
@@ -225,5 +227,10 @@ weir_event weir_decode_event(weir_decoder *in, weir_arena *arena)
 
 void weir_put_term_identity(weir_buffer *out, weir_term term)
 {
-    weir_encode_term(out, &(weir_term_context){0}, WEIR_OBJECT, term);
+    weir_spelling room;
+    weir_put_char(out, (char)(term ? FORM_IRI + weir_term_kind_of(term) : FORM_NONE));
+    if (!term) return;
+    weir_encode_bytes(out, weir_term_text(term, &room));
+    weir_encode_bytes(out, weir_term_is(term, WEIR_TYPED) ? weir_term_datatype(term)
+                                                          : weir_term_language_tag(term));
 }

@@ -36,6 +36,7 @@ typedef struct {
     weir_slice via;   /* The definitions that made it, each followed by a space. */
     weir_time time;
     bool late;
+    bool lacks_key, lacks_time; /* Its stream has such a path, which found nothing. Not stored. */
 
     /* What its stream remembers it by, if `is_remembered`, to know a repeat. */
     bool is_remembered;

@@ -251,10 +251,16 @@ bool weir_number_calculate(weir_operation operation, weir_number a, weir_number 
                            weir_number *result)
 {
     *result = (weir_number){.family = a.family > b.family ? a.family : b.family};
-    if (weir_number_is_exact(result)) {
-        if (!calculate_exactly(operation, a, b, result)) return false;
-        drop_trailing_zeros(result);
-        return fits(result->digits) && result->scale <= DIGITS_MAX;
+    while (weir_number_is_exact(result)) {
+        if (calculate_exactly(operation, a, b, result)) {
+            drop_trailing_zeros(result);
+            if (fits(result->digits) && result->scale <= DIGITS_MAX) return true;
+        }
+        /* It needs more digits than there are, so the finer operand gives up its last place. */
+        weir_number *finer = a.scale > b.scale ? &a : &b;
+        if (finer->scale == 0 || (operation >= WEIR_DIVIDE && b.digits == 0)) return false;
+        finer->digits = (finer->digits + (finer->digits < 0 ? -5 : 5)) / 10;
+        finer->scale--;
     }
     const double x = weir_number_to_double(&a);
     const double y = weir_number_to_double(&b);

@@ -53,7 +53,8 @@ typedef enum {
     WEIR_DIVIDE_WHOLE, /* Jena's: the same, but two integers give an integer, cut towards zero. */
 } weir_operation;
 
-/* False if an exact result would need more than 38 digits, or an exact divisor is zero. */
+/* A result that would need more than 38 digits loses places after the point. False if its whole
+ * part alone needs more, or an exact divisor is zero. */
 bool weir_number_calculate(weir_operation operation, weir_number a, weir_number b,
                            weir_number *result);
 

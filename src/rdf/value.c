@@ -73,6 +73,13 @@ bool weir_value_place(weir_term term, double *place)
     return !isnan(*place);
 }
 
+unsigned weir_value_sort(weir_term term)
+{
+    if (!weir_term_is(term, WEIR_TYPED)) return weir_term_is_literal(term) ? 2 : 1;
+    const weir_family family = weir_term_family(term);
+    return weir_family_is_numeric(family) ? 4 : family == WEIR_FAMILY_BOOLEAN ? 8 : 16;
+}
+
 uint64_t weir_value_hash_slowly(weir_term term)
 {
     double place;
@@ -140,6 +147,8 @@ bool weir_value_time(weir_term term, weir_time *time)
     const weir_slice text = weir_slice_trim(weir_node_text(term));
     weir_civil civil;
     if (weir_civil_parse(text, WEIR_CIVIL_ISO, &civil)) return weir_civil_to_time(&civil, time);
-    return weir_term_is(term, WEIR_STRING) &&
+    /* In quotes, digits may also be a date without its dashes, so only the usual lengths pass. */
+    const size_t digit_count = weir_slice_split(&(weir_slice){text.data, text.length}, '.').length;
+    return weir_term_is(term, WEIR_STRING) && digit_count >= 10 && digit_count % 3 == 1 &&
            weir_number_parse(text, WEIR_FAMILY_DECIMAL, &number) && time_from_epoch(&number, time);
 }

@@ -34,6 +34,9 @@ static inline bool weir_value_equal(weir_term a, weir_term b)
  * false for NaN and for terms that weir_value_compare does not order. */
 bool weir_value_place(weir_term term, double *place);
 
+/* One bit, which tells apart resources, strings, numbers, booleans and other literals. */
+unsigned weir_value_sort(weir_term term);
+
 uint64_t weir_value_hash_slowly(weir_term term);
 
 /* The same for any two terms that are weir_value_equal. */

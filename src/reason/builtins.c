@@ -79,7 +79,7 @@ static bool add_one(running *self)
 }
 
 bool weir_builtin_solve(weir_inference *inference, const weir_call *call, unsigned unknown,
-                        weir_term *value)
+                        weir_term predicate, weir_term *value)
 {
     const weir_operand *arguments = call->arguments.items;
     if (call->builtin->kind == WEIR_BUILTIN_EQUAL) {
@@ -101,7 +101,8 @@ bool weir_builtin_solve(weir_inference *inference, const weir_call *call, unsign
     const weir_term other = weir_inference_term(inference, operands[1 - unknown]);
     const weir_term result = weir_inference_term(inference, operands[2]);
     if (weir_term_is_inexact(other) || weir_term_is_inexact(result) ||
-        inference->memory->facts.has_inexact || inference->background->has_inexact) {
+        (inference->memory->facts.inexact | inference->background->inexact) &
+            weir_predicate_bit(predicate)) {
         return false;
     }
     *value = operation == WEIR_ADD

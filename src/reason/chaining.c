@@ -56,12 +56,21 @@ static void continue_with(weir_inference *self, const weir_plan *plan, const wei
     self->born = born;
 }
 
-/* A fact that is on a chain only by a clash of hashes must cost nothing, as those differ from one
- * process to the next. */
-static bool belongs_on_chain(const weir_fact *fact, const weir_hashes *hashes, weir_places places)
+/* When a fact is restated, a derivation lasts longer only if its other premises outlast the fact's
+ * old stamp. If that was the newest, they can only be facts of this step, or of the knowledge. So a
+ * field that is the same in every message is not joined with the whole window each time. */
+static void join_queued(weir_inference *self, const weir_plan *plan, const weir_step *step,
+                        const weir_term like[3])
 {
-    const weir_hashes own = weir_hashes_of(fact->at, places);
-    return memcmp(&own, hashes, sizeof own) == 0;
+    for (uint32_t turn = 1; turn <= self->turn && weir_spend(self->budget, turn % 8 == 0); turn++) {
+        const weir_queued_fact queued = self->queue.items[turn - 1];
+        const weir_fact *fact = &self->memory->facts.all.items[queued.fact];
+        if (fact->turn != turn || (weir_term_is_functor(fact->at[WEIR_SUBJECT]) &&
+                                   !step->pattern.at[WEIR_PREDICATE].constant))
+            continue;
+        if (matches(self, step, like, fact->at) && weir_spend(self->budget, 1))
+            continue_with(self, plan, step, fact);
+    }
 }
 
 static void join(weir_inference *self, const weir_plan *plan, const weir_step *step)
@@ -75,21 +84,26 @@ static void join(weir_inference *self, const weir_plan *plan, const weir_step *s
     if (known == (WEIR_P | WEIR_O) && !step->by_value && step->roles[1] != UINT64_MAX &&
         !weir_may_have_role(like[2], step->roles[1]))
         return;
-    if (step->hint && weir_builtin_solve(self, step->hint, step->hinted, &like[WEIR_OBJECT])) {
+    if (step->hint && weir_builtin_solve(self, step->hint, step->hinted, like[WEIR_PREDICATE],
+                                         &like[WEIR_OBJECT])) {
         if (!like[WEIR_OBJECT]) return;
         known |= WEIR_O;
     }
     const weir_hashes hashes = weir_hashes_of(like, known);
     const uint32_t hash = weir_chain_hash(&hashes, known);
     const weir_facts *const sources[] = {&self->memory->facts, self->background};
-    for (size_t i = 0; i < WEIR_COUNT(sources); i++) {
+    if (self->joins_only_queued) join_queued(self, plan, step, like);
+    for (size_t i = self->joins_only_queued; i < WEIR_COUNT(sources); i++) {
         for (uint32_t link = weir_facts_chain(sources[i], hash); link;) {
             const weir_fact *fact = weir_facts_follow(sources[i], &link);
-            if (fact->stamp <= self->horizon || fact->turn > self->turn) continue;
-            const bool is_match = matches(self, step, like, fact->at);
-            if (!weir_spend(self->budget, is_match || belongs_on_chain(fact, &hashes, known)))
-                return;
-            if (is_match) continue_with(self, plan, step, fact);
+            if (fact->stamp <= self->horizon) continue;
+            if (!weir_spend(self->budget, 1)) return;
+            /* One whose turn is yet to come will make this join then, unless it will join only the
+             * queue. */
+            const bool is_due =
+                fact->turn <= self->turn || self->queue.items[fact->turn - 1].was_newest;
+            if (is_due && matches(self, step, like, fact->at))
+                continue_with(self, plan, step, fact);
         }
     }
 }
@@ -108,8 +122,12 @@ static void run_from(weir_inference *self, const weir_plan *plan, const weir_ste
 
 static void begin(weir_inference *self, const weir_plan *plan, uint32_t turn)
 {
+    enum { QUEUE_SEARCHED_MAX = 64 };
     self->rule = plan->rule;
     self->turn = turn;
+    self->joins_only_queued =
+        turn && turn <= QUEUE_SEARCHED_MAX && self->queue.items[turn - 1].was_newest;
+    if (*plan->stratum > self->highest_stratum) self->highest_stratum = *plan->stratum;
     self->stamp = WEIR_STAMP_FOREVER;
     self->born = INT64_MIN;
 }
@@ -127,7 +145,7 @@ static void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
         const weir_step *step = plan->steps.items;
         const weir_term like[] = {step->pattern.at[0].constant, step->pattern.at[1].constant,
                                   step->pattern.at[2].constant};
-        if (plan->rule->stratum != stratum || !matches(self, step, like, fact.at)) continue;
+        if (*plan->stratum != stratum || !matches(self, step, like, fact.at)) continue;
         if (weir_budget_overrun(self->budget)) return;
         begin(self, plan, turn);
         continue_with(self, plan, step, &fact);
@@ -137,7 +155,7 @@ static void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
 static void run_openers(weir_inference *self, unsigned stratum)
 {
     WEIR_EACH (opener, &self->program->openers) {
-        if ((*opener)->rule->stratum != stratum || weir_budget_overrun(self->budget)) continue;
+        if (*(*opener)->stratum != stratum || weir_budget_overrun(self->budget)) continue;
         begin(self, *opener, 0);
         run_from(self, *opener, (*opener)->steps.items);
     }
@@ -186,14 +204,17 @@ void weir_inference_recompute(weir_inference *self)
     weir_facts_clear(&memory->watches, self->program->dictionary);
     memory->has_deadline = false;
     self->is_contradicted = false;
+    self->highest_stratum = 0;
     self->queue.count = 0;
+    self->newest = WEIR_STAMP_FOREVER;
     WEIR_EACH (fact, &memory->facts.all) {
-        if (fact->stamp < self->recent) continue;
+        if (fact->stamp < self->recent && !(fact->flags & WEIR_FACT_SUSPENDED)) continue;
         fact->flags |= WEIR_FACT_SUSPENDED;
         fact->stamp = fact->asserted;
         if (fact->stamp <= self->horizon) continue;
-        weir_inference_queue(self, fact, weir_program_relation(self->program, fact->at));
+        weir_inference_queue(self, fact, weir_program_relation(self->program, fact->at), false);
     }
     run_strata(self, self->program->stratum_count, ~UINT64_C(1));
+    if (self->is_contradicted) return; /* They stay suspended for the next try. */
     WEIR_EACH (fact, &memory->facts.all) fact->flags &= (uint8_t)~WEIR_FACT_SUSPENDED;
 }

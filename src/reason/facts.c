@@ -29,7 +29,8 @@ static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashe
         WEIR_PUSH(&facts->links, (weir_link){(uint32_t)number, slot->first});
         *slot = (weir_fact_slot){chains[i], (uint32_t)facts->links.count};
     }
-    facts->has_inexact |= weir_term_is_inexact(fact->at[WEIR_OBJECT]);
+    if (weir_term_is_inexact(fact->at[WEIR_OBJECT]))
+        facts->inexact |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);
 }
 
 weir_fact *weir_facts_add(weir_facts *facts, weir_dictionary *dictionary, weir_fact fact,
@@ -59,12 +60,15 @@ void weir_facts_compact(weir_facts *facts, weir_dictionary *dictionary, weir_sta
             weir_reallocate(facts->all.items, facts->all.capacity, sizeof(weir_fact));
         free(facts->links.items);
         free(facts->slots);
-        *facts = (weir_facts){.all = facts->all};
+        facts->links.items = NULL;
+        facts->slots = NULL;
+        facts->links.capacity = facts->slot_count = 0;
     }
-    if (facts->chain_count) memset(facts->slots, 0, facts->slot_count * sizeof *facts->slots);
+    if (facts->slots && facts->chain_count)
+        memset(facts->slots, 0, facts->slot_count * sizeof *facts->slots);
     facts->all.count = facts->compacted_count = kept;
     facts->links.count = facts->chain_count = 0;
-    facts->has_inexact = false;
+    facts->inexact = 0;
     for (size_t number = 0; number < kept; number++) {
         const weir_hashes hashes = weir_hashes_of(facts->all.items[number].at, WEIR_SPO);
         link_fact(facts, number, &hashes);

@@ -46,8 +46,17 @@ typedef struct {
     weir_fact_slot *slots;
     size_t slot_count, chain_count;
     size_t compacted_count; /* How many facts the last compaction left. */
-    bool has_inexact;       /* Some object is a float or a double. */
+    uint64_t
+        inexact; /* The weir_predicate_bit of each that has a float or a double for an object. */
 } weir_facts;
+
+/* One of 64 bits, the same in every process; all of them for WEIR_NO_TERM. */
+static inline uint64_t weir_predicate_bit(weir_term predicate)
+{
+    return weir_term_is(predicate, WEIR_IRI)
+               ? UINT64_C(1) << weir_checksum(weir_node_text(predicate), 0) % 64
+               : UINT64_MAX;
+}
 
 /* The value hashes of a triple's terms. */
 typedef struct {

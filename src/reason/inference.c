@@ -37,11 +37,13 @@ static weir_fact *find_watch(const weir_inference *self, const weir_term like[3]
     return NULL;
 }
 
-void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation)
+void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation,
+                          bool was_newest)
 {
     if (relation->triggers.count == 0) return;
-    WEIR_ARENA_PUSH(self->arena, &self->queue,
-                    (weir_queued_fact){(size_t)(fact - self->memory->facts.all.items), relation});
+    WEIR_ARENA_PUSH(
+        self->arena, &self->queue,
+        (weir_queued_fact){(size_t)(fact - self->memory->facts.all.items), relation, was_newest});
     fact->turn = (uint32_t)self->queue.count;
 }
 
@@ -71,11 +73,15 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
 
     const bool arrives = fact->stamp <= self->horizon;
     for (unsigned watched = arrives ? relation->watched : 0; watched; watched &= watched - 1) {
-        if (find_watch(self, triple, &hashes, (weir_places)__builtin_ctz(watched)))
-            self->is_contradicted = true;
+        const weir_fact *watch =
+            find_watch(self, triple, &hashes, (weir_places)__builtin_ctz(watched));
+        if (!watch) continue;
+        self->is_contradicted = true;
+        self->contradicted_rule = watch->turn;
     }
+    const bool was_newest = !arrives && !fact->turn && fact->stamp >= self->newest;
     fact->stamp = stamp;
-    weir_inference_queue(self, fact, relation);
+    weir_inference_queue(self, fact, relation, was_newest);
 }
 
 void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp)
@@ -110,7 +116,9 @@ static void watch_for(weir_inference *self, const weir_term like[3], weir_places
     const weir_hashes hashes = weir_hashes_of(like, known);
     weir_fact *watch = find_watch(self, like, &hashes, known);
     if (!watch) {
-        weir_fact fresh = {.stamp = self->stamp, .indexes = (uint8_t)(1U << known)};
+        weir_fact fresh = {.stamp = self->stamp,
+                           .turn = (uint32_t)(self->rule - self->program->rules->rules.items),
+                           .indexes = (uint8_t)(1U << known)};
         for (size_t place = 0; place < 3; place++)
             fresh.at[place] = known >> place & 1 ? like[place] : 0;
         watch = weir_facts_add(&self->memory->watches, self->program->dictionary, fresh, &hashes);

@@ -16,7 +16,7 @@
 /* What a window holds between steps. Starts zeroed. */
 typedef struct {
     weir_facts facts;
-    weir_facts watches; /* Triples with WEIR_NO_TERM for wildcards. */
+    weir_facts watches; /* With WEIR_NO_TERM for wildcards, and a rule's number for `turn`. */
     bool has_deadline;
     weir_stamp deadline; /* When this expires, recompute. */
 } weir_memory;
@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     size_t fact;
     const weir_relation *relation;
+    bool was_newest; /* Its stamp has risen from one that no fact had above it. */
 } weir_queued_fact;
 
 /* One step. The caller sets the fields above the line, and zeroes the rest. */
@@ -43,14 +44,18 @@ typedef struct {
     weir_stamp horizon;
     /* Facts from this stamp up held until just now. If they follow again they are not new. */
     weir_stamp recent;
+    weir_stamp newest; /* The greatest stamp before this step, if that is sure; else forever. */
     /* ---- */
     WEIR_VECTOR(weir_queued_fact) queue;
     WEIR_VECTOR(size_t) fresh; /* Derived for the first time. A recomputation may have undone it. */
     bool is_contradicted;      /* A watch was hit. */
+    size_t contradicted_rule;  /* The number of the one that left it, */
+    unsigned highest_stratum;  /* and the highest that had been at work. */
     uint64_t fault_count;      /* Calls that met a wrong type, a division by zero or an overflow. */
     const weir_rule *rule;     /* The one being tried, or last tried. */
     weir_term last_subject[2]; /* As it was asserted, and as it is interned. */
     uint32_t turn;
+    bool joins_only_queued;
     weir_stamp stamp; /* Of the match so far. */
     weir_time born;
     weir_term *bindings;
@@ -81,7 +86,8 @@ void weir_inference_derive(weir_inference *self, const weir_term triple[3],
                            const weir_relation *relation);
 
 /* Gives a fact its next turn. */
-void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation);
+void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation,
+                          bool was_newest);
 
 /* The objects of the facts that have the `known` places of `like`, compared by value. The current
  * derivation then relies on there being just these. */

@@ -192,6 +192,7 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
     for (size_t first = 0; first == 0 || first < patterns.count; first++) {
         weir_plan *plan = WEIR_ARENA_NEW(&program->arena, weir_plan);
         plan->rule = rule;
+        plan->stratum = &program->strata[rule - program->rules->rules.items];
         WEIR_EACH (head, &heads)
             WEIR_ARENA_PUSH(&program->arena, &plan->heads, (weir_head_triple){.pattern = *head});
         WEIR_EACH (head, &plan->heads)
@@ -206,7 +207,30 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
     mention_reads(&rule->actions, all);
     const weir_patterns derived = weir_rule_derives(&program->arena, rule);
     WEIR_EACH (head, &derived) WEIR_PUSH(all, (mention){.pattern = *head});
-    if (rule->stratum >= program->stratum_count) program->stratum_count = rule->stratum + 1;
+}
+
+static void set_stratum(weir_program *program, size_t rule, unsigned stratum)
+{
+    program->strata[rule] = stratum;
+    if (stratum >= program->stratum_count) program->stratum_count = stratum + 1;
+}
+
+static void reset_strata(weir_program *program)
+{
+    program->stratum_count = 1;
+    for (size_t i = 0; i < program->rules->rules.count; i++)
+        set_stratum(program, i, program->rules->rules.items[i].stratum);
+}
+
+bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum)
+{
+    const unsigned raised = (stratum > program->strata[rule] ? stratum : program->strata[rule]) + 1;
+    if (raised < WEIR_STRATA_MAX) {
+        set_stratum(program, rule, raised);
+    } else {
+        reset_strata(program);
+    }
+    return raised < WEIR_STRATA_MAX;
 }
 
 static const weir_relation *sure_relation(const weir_program *program, const weir_pattern *pattern)
@@ -225,8 +249,10 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
     *program = (weir_program){.dictionary = dictionary,
                               .rules = rules,
                               .hidden = hidden,
-                              .salt = weir_digest_of(name).low,
-                              .stratum_count = 1};
+                              .salt = weir_digest_of(name).low};
+    program->strata =
+        weir_arena_zeroed(&program->arena, rules->rules.count, sizeof *program->strata);
+    reset_strata(program);
     program->relations.arena = &program->arena;
     mentions all = {0};
     WEIR_EACH (rule, &rules->rules) compile_rule(program, rule, &all);

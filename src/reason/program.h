@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const weir_rule *rule;
+    const unsigned *stratum; /* The rule's, in the program. */
     WEIR_VECTOR(weir_head_triple) heads;
     WEIR_VECTOR(weir_step) steps;
     const weir_step *first_join; /* If it is about the same subject as the first step. */
@@ -68,7 +69,8 @@ typedef struct {
     WEIR_VECTOR(weir_relation *) general; /* Those that have a predicate and no object. */
     weir_relation other;
     WEIR_VECTOR(const weir_plan *)
-    openers; /* Of the rules that can fire without any fact from an event. */
+    openers;          /* Of the rules that can fire without any fact from an event. */
+    unsigned *strata; /* By rule. */
     unsigned stratum_count, role_count;
     weir_terms held;
 } weir_program;
@@ -77,6 +79,10 @@ typedef struct {
 void weir_program_compile(weir_program *program, const weir_rule_set *rules, weir_slices hidden,
                           weir_slice name, weir_dictionary *dictionary);
 void weir_program_free(weir_program *program);
+
+/* Puts a rule above a stratum that was found to change what it reads. If there is no room above, it
+ * is changing that itself: the strata go back to the rule set's, and the result is false. */
+bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum);
 
 const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3]);
 

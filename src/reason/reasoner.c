@@ -115,7 +115,8 @@ static void refresh_background(weir_reasoner *self, const weir_intake *intake)
                                 .printer = intake->printer,
                                 .clock = intake->clock,
                                 .horizon = WEIR_STAMP_DEAD,
-                                .recent = WEIR_STAMP_DEAD + 1};
+                                .recent = WEIR_STAMP_DEAD + 1,
+                                .newest = WEIR_STAMP_FOREVER};
     weir_quad_search all =
         weir_quad_store_find(self->knowledge, WEIR_LOADED, WEIR_PRESENT, (weir_quad){0});
     for (const weir_quad *quad; (quad = weir_quad_search_next(&all));) {
@@ -127,13 +128,18 @@ static void refresh_background(weir_reasoner *self, const weir_intake *intake)
     WEIR_EACH (fact, &self->background.facts.all) fact->born = INT64_MIN;
 }
 
-static void recompute(group *current, weir_inference *inference)
+static void recompute(weir_reasoner *self, group *current, weir_inference *inference)
 {
     weir_budget *budget = inference->budget;
     const int64_t steps_left = budget->steps_left;
     budget->steps_left += STEPS_PER_FACT * (int64_t)(current->memory.facts.all.count +
                                                      inference->background->all.count);
-    weir_inference_recompute(inference);
+    /* A contradiction here is an order among the rules that only the data could show. */
+    do {
+        weir_inference_recompute(inference);
+    } while (inference->is_contradicted && weir_spend(budget, current->memory.facts.all.count) &&
+             weir_program_raise(&self->program, inference->contradicted_rule,
+                                inference->highest_stratum));
     if (budget->steps_left > steps_left) budget->steps_left = steps_left;
     weir_shown_rebuild(&current->shown, &current->memory.facts);
 }
@@ -146,7 +152,7 @@ static void update(weir_reasoner *self, group *current, weir_inference *inferenc
     current->knowledge_version = self->background_version;
     if (!is_outdated) weir_inference_run(inference);
     if ((is_outdated || inference->is_contradicted) && !weir_budget_overrun(inference->budget)) {
-        recompute(current, inference);
+        recompute(self, current, inference);
     }
 }
 
@@ -214,7 +220,11 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
                                 .printer = intake->printer,
                                 .clock = intake->clock,
                                 .horizon = horizon,
-                                .recent = horizon > last_horizon ? horizon : last_horizon + 1};
+                                .recent = horizon > last_horizon ? horizon : last_horizon + 1,
+                                .newest = WEIR_STAMP_FOREVER};
+    /* Rules that read the graph can leave facts that last for ever. */
+    if (window->sliding && self->program.stratum_count == 1)
+        inference.newest = last_horizon + window->extent;
     WEIR_EACH (quad, intake->graph) weir_inference_assert(&inference, quad->at, stamp);
     update(self, current, &inference);
 

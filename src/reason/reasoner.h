@@ -38,7 +38,7 @@ typedef enum {
     WEIR_OVERRAN,
     WEIR_OVERRAN_ON_KNOWLEDGE,
     WEIR_WINDOW_FULL,
-    WEIR_NOT_STRATIFIED, /* The RDFS rules carried a rule's result into its own negation. */
+    WEIR_NOT_STRATIFIED, /* The schema carried a rule's result into its own negation. */
 } weir_verdict;
 
 typedef struct {
@@ -54,7 +54,7 @@ weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *
 void weir_reasoner_show_facts(weir_reasoner *reasoner);
 
 /* Drops a group's window, if there is one. */
-void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice group);
+void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice name);
 
 size_t weir_reasoner_group_count(const weir_reasoner *reasoner);
 

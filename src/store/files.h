@@ -13,7 +13,7 @@
 enum { WEIR_STORE_FORMAT = 1 };
 
 typedef struct {
-    char text[32];
+    char text[64];
 } weir_file_name;
 
 /* Such as 00000012.log. */

@@ -1,5 +1,6 @@
 /* Opens the log: finds its segments, checks those that are to be replayed, and mends the tail. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "store/files.h"
 #include "store/log.h"
@@ -57,17 +58,19 @@ static weir_status add_segment(recovery *self, uint64_t number)
     return WEIR_OK;
 }
 
-/* A commit that was written to its end and yet is unsound was torn by a loss of power, or else has
- * decayed since. The two look alike, so its bytes are set aside rather than thrown away. */
+/* A torn write and decay at the very end look alike, so the bytes are set aside, not thrown away.
+ */
 static weir_status cut_tail(recovery *self, weir_stretch all, weir_survey survey)
 {
     weir_log *log = self->log;
     weir_segment *last = weir_log_last(log);
     const weir_slice tail = weir_slice_after(all.bytes, survey.committed_end - all.offset);
-    if (survey.has_commit_mark) {
-        WEIR_TRY(weir_file_replace(log->disk, weir_numbered_file(last->number, ".torn").text, tail,
-                                   self->error));
-    }
+    char ending[32];
+    snprintf(ending, sizeof ending, ".%" PRIu64 ".torn", survey.committed_end);
+    const weir_status saved = weir_file_replace(
+        log->disk, weir_numbered_file(last->number, ending).text, tail, self->error);
+    if (saved != WEIR_OK && saved != WEIR_DISK_FULL)
+        return saved; /* A full disk explains a tear. */
     log->torn_bytes = tail.length;
     last->size = survey.committed_end;
     return check(self, log->disk->truncate(log->disk, log->file, last->size), "mend");

@@ -1,5 +1,7 @@
 #include "store/segment.h"
 
+#include <assert.h>
+
 #include "base/codec.h"
 #include "base/hash.h"
 
@@ -22,6 +24,7 @@ void weir_record_end(weir_buffer *out, size_t start, uint64_t salt, uint64_t out
 {
     const weir_slice entry =
         weir_slice_after(weir_buffer_slice(out), start + WEIR_RECORD_HEAD_SIZE);
+    assert(entry.length < UINT32_MAX);
     weir_store_fixed(out->data + start, entry.length, 4);
     weir_store_fixed(out->data + start + 4, checksum(entry, salt, out_offset + start), 4);
 }
@@ -93,7 +96,7 @@ weir_survey weir_stretch_survey(weir_stretch stretch)
     for (size_t found; (found = weir_slice_find(stretch.bytes, COMMIT_MARK)) != SIZE_MAX;) {
         advance(&stretch, found);
         if (take_commit(&stretch, &start)) {
-            survey.has_commit_mark = true;
+
             survey.is_damaged |= start > survey.committed_end || stretch.bytes.length > 0;
         } else {
             advance(&stretch, 1);

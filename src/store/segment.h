@@ -40,7 +40,7 @@ typedef struct {
     uint64_t sound_end;     /* The offset where checksums stop holding. */
     /* A later commit is whole. Commits are synced in order, so the fault is not a torn write. */
     bool is_damaged;
-    bool has_commit_mark; /* The faulty commit was written to its end. */
+
 } weir_survey;
 
 /* Looks over everything after a segment's head. */

@@ -109,9 +109,21 @@ weir_status weir_store_check(const weir_store *store, weir_error *error)
 
 /* ---- Applying and committing */
 
+static uint64_t size_from(const weir_store *store, uint64_t first_segment)
+{
+    uint64_t size = 0;
+    for (size_t i = store->log.segments.count;
+         i-- > 0 && store->log.segments.items[i].number >= first_segment;) {
+        size += store->log.segments.items[i].size;
+    }
+    return size;
+}
+
 weir_status weir_store_check_room(const weir_store *store, weir_error *error)
 {
-    const uint64_t needed = HEADROOM + 2 * (store->snapshot_size + store->log.pending.length);
+    /* The state may have grown by as much as has been logged since the last snapshot. */
+    const uint64_t needed = HEADROOM + size_from(store, store->snapshot_segment) +
+                            2 * (store->snapshot_size + store->log.pending.length);
     if (store->free_bytes >= needed) return WEIR_OK;
     return weir_fail(error, WEIR_DISK_FULL,
                      "the disk has %" PRIu64 " MB free, and weir keeps %" PRIu64
@@ -181,14 +193,6 @@ weir_status weir_store_snapshot(weir_store *store, weir_error *error)
     return status;
 }
 
-static uint64_t size_from(const weir_store *store, uint64_t first_segment)
-{
-    uint64_t size = 0;
-    WEIR_EACH (segment, &store->log.segments)
-        size += segment->number >= first_segment ? segment->size : 0;
-    return size;
-}
-
 uint64_t weir_store_log_size(const weir_store *store)
 {
     return size_from(store, 0);
@@ -196,27 +200,27 @@ uint64_t weir_store_log_size(const weir_store *store)
 
 static bool is_roll_due(const weir_store *store, weir_time now)
 {
-    const weir_retention *retention = &store->options.retention;
+    const weir_limits *limits = &store->engine->limits;
     const uint64_t size = weir_log_last(&store->log)->size;
     return size >= SEGMENT_SIZE_MAX ||
-           (size >= SEGMENT_SIZE_MIN && size >= retention->size / SEGMENTS_IN_RETENTION) ||
+           (size >= SEGMENT_SIZE_MIN && size >= limits->retain_size / SEGMENTS_IN_RETENTION) ||
            (store->log.first_clock &&
-            now - store->log.first_clock >= retention->age / SEGMENTS_IN_RETENTION);
+            now - store->log.first_clock >= (weir_time)limits->retain_age / SEGMENTS_IN_RETENTION);
 }
 
 static size_t count_expired_segments(const weir_store *store, weir_time now)
 {
-    const weir_retention *retention = &store->options.retention;
+    const weir_limits *limits = &store->engine->limits;
     uint64_t size = weir_store_log_size(store);
     size_t count = 0;
     for (size_t i = 0; i + 1 < store->log.segments.count; i++) {
         const weir_segment *segment = &store->log.segments.items[i];
-        if (segment->last_clock) {
-            /* What is left must still be at least the size to retain. */
-            if (size - segment->size < retention->size &&
-                now - segment->last_clock < retention->age)
-                break;
-            count = i + 1; /* One without events goes only along with a later one. */
+        /* What is left must still be at least the size to retain. */
+        if (size - segment->size >= limits->retain_size ||
+            (segment->last_clock && now - segment->last_clock >= (weir_time)limits->retain_age)) {
+            count = i + 1;
+        } else if (segment->last_clock) { /* One without events goes along with a later one. */
+            break;
         }
         size -= segment->size;
     }
@@ -230,13 +234,23 @@ static bool stream_exists(void *catalog, uint64_t stream)
 
 static weir_status expire(weir_store *store, size_t segment_count, weir_error *error)
 {
-    const weir_segment last = store->log.segments.items[segment_count - 1];
-    if (last.number >= store->snapshot_segment) WEIR_TRY(weir_store_snapshot(store, error));
+    /* What a snapshot covers already goes first, since that may be what makes room for the next. */
+    const size_t covered_count = store->snapshot_segment - store->log.segments.items[0].number;
+    if (covered_count == 0) {
+        WEIR_TRY(weir_store_snapshot(store, error));
+    } else if (covered_count < segment_count) {
+        segment_count = covered_count;
+    }
+    weir_time last_clock = 0;
+    for (size_t i = 0; i < segment_count; i++) {
+        if (store->log.segments.items[i].last_clock)
+            last_clock = store->log.segments.items[i].last_clock;
+    }
     const weir_stream_census census = {stream_exists, &store->engine->catalog};
     /* A failure may have come after the record of the drop was in place, so read it back. */
     WEIR_TRY(recover_unless_ok(
         store, weir_log_drop(&store->log, segment_count, census, &store->counters.expired, error)));
-    weir_entry forget = {.kind = WEIR_ENTRY_FORGET, .forget_before = last.last_clock + 1};
+    weir_entry forget = {.kind = WEIR_ENTRY_FORGET, .forget_before = last_clock + 1};
     WEIR_TRY(weir_store_apply(store, &forget, NULL, error));
     return weir_store_commit(store, error);
 }

@@ -12,15 +12,8 @@
 #include "store/log.h"
 
 typedef struct {
-    weir_time age;
-    uint64_t size; /* Of all segments together. */
-} weir_retention;
-
-#define WEIR_DEFAULT_RETENTION ((weir_retention){7 * WEIR_DAY, UINT64_MAX})
-
-typedef struct {
     weir_disk *disk;
-    weir_retention retention;
+
     uint64_t new_broker;            /* A random id, for a store that does not exist yet. */
     void (*print)(weir_slice text); /* For rules that print; may be NULL. */
 } weir_store_options;

@@ -129,6 +129,18 @@ weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, w
     return WEIR_OK;
 }
 
+/* Whether the file is as long as the list of streams in its head says. */
+static bool is_whole(weir_decoder streams, const weir_head *head)
+{
+    uint64_t size = head->end;
+    for (size_t count = weir_decode_length(&streams); count > 0; count--) {
+        weir_decode_count(&streams);
+        size += weir_decode_count(&streams) * PLACE_SIZE;
+        weir_decode_count(&streams);
+    }
+    return size == head->file_size;
+}
+
 bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment)
 {
     weir_buffer room = {0};
@@ -138,9 +150,10 @@ bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment)
         weir_head_read(tracks->disk, weir_numbered_file(segment->number, ".index").text,
                        INDEX_MAGIC, &room, &head, &ignored) == WEIR_OK;
     weir_decoder in = {.rest = head.content};
-    const bool fits = is_readable && weir_decode_word(&in) == tracks->salt &&
-                      weir_decode_count(&in) == segment->size;
+    bool fits = is_readable && weir_decode_word(&in) == tracks->salt &&
+                weir_decode_count(&in) == segment->size;
     if (fits) segment->last_clock = weir_decode_signed(&in);
+    fits = fits && is_whole(in, &head);
     for (size_t count = fits ? weir_decode_length(&in) : 0; count > 0; count--) {
         weir_track *track = track_for(tracks, weir_decode_count(&in));
         run loaded = {

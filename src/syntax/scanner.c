@@ -273,8 +273,11 @@ weir_term weir_scan_expand(weir_scanner *scanner, const char *at, weir_slice pre
 {
     const weir_prefix *declared = weir_prefixes_find(scanner->prefixes, prefix);
     if (declared) return weir_term_joined(scanner->arena, WEIR_IRI, declared->iri, local);
-    weir_scan_fail(scanner, at, "the prefix `%.*s:` is not declared; declare it before its use",
-                   WEIR_SHOW(prefix));
+    weir_scan_fail(
+        scanner, at,
+        "the prefix `%.*s:` is not declared; declare it earlier in the same document (with the "
+        "boundary `line`, on the same line), or for a definition in `prefixes`",
+        WEIR_SHOW(prefix));
     return WEIR_NO_TERM;
 }
 

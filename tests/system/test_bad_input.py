@@ -41,6 +41,7 @@ def test_malformed_messages(serve):
         (JSON, '{"temp": NaN}', 1, 10, "a JSON value, found `NaN}`"),
         (JSON, '{"a": "\\ud800"}', 1, 8, "surrogate"),
         (JSON, "[1, 2]", 1, 2, "a JSON object"),
+        (JSON, '{"ts": "202603011000"}', 1, 9, "cannot be read"),
         (LINES, '{"id": "a"}\n{"id": "b"}\n{"id": "c"\n', 3, 11, "found the end"),
         (LINES, '{"id": "a"}\n{"id": "b", "ts": "noon"}', 2, 20, "the time `noon` cannot be read"),
         (
@@ -140,7 +141,7 @@ def test_run_reports_a_bad_event_and_goes_on(run):
     result = run(
         f"limits: {{body: 1KB}}\n{CONFIG}", lines, "--print", "s", "--print", "rejects", status=1
     )
-    assert [line.split(" ")[0] for line in result.err.splitlines()] == [
+    assert [line.split(" ")[0] for line in result.err.splitlines()[:3]] == [
         "<stdin>:2:7:",
         "<stdin>:4:16:",
         "<stdin>:5:1:",
@@ -160,7 +161,7 @@ def test_mangled_messages_and_definitions_never_harm_the_broker(serve):
         ("POST", "/streams/s/events", '{"id": "a", "ts": 1.5e9, "b": [true, null, {"c": "\\u00e9\\n"}]}'),
         ("POST", "/streams/s/events", "@base <x:/>. PREFIX p: <a#> p:g { p:a a p:T; p:b ( 1.0 'é'@en ), [ p:c '''x'''^^p:t ] }"),
         ("PUT", "/subscriptions/x", "from: s\nkey: [a*, ':b']\nif: \"b.c|^(a/b)* != 'x' || ts/2 IN (1, -2e3) && REGEX(id, 'a+')\""),
-        ("PUT", "/reasoners/r", "from: s\nby: '!(a|^b)+'\ntext: |\n [r: (?a ?p f(?b)) sum(?b 1 ?c) noValue(?a q) -> print(?c)]\n -> (a b 'c')."),
+        ("PUT", "/reasoners/r", "from: s\nby: '!(a|^b)+'\ntext: |\n [r: (?a ?p f(?b)) sum(?b 1 ?c) noValue(?a q) -> print(?c)]\n -> (s p 'c')."),
     ]  # fmt: skip
     broker = serve(CONFIG)
     chance = random.Random(1)

@@ -56,14 +56,16 @@ def test_the_configs_in_the_repository_are_good(path):
         ("subscriptions: {x: {from: rejects, near: {}}}", "1:36", "does not support `near`"),
         ("subscriptions: {x: {from: rejects, type: 'u:T'}}", "1:42", "`u:` is not declared"),
         ("subscriptions: {x: {from: rejects, if: }}", "1:40", "must be given a value"),
+        ("subscriptions: {x: {from: rejects, key: 'a*b'}}", "1:41", "`*` can only end"),
+        ("streams: {s: {key: $.id}}", "1:20", "expected a property"),
         ("sinks: {}", "1:1", "does not support `sinks`"),
         ("retain: {age: 7}", "1:15", "must be a duration"),
         ("limits: {body: 0}", "1:16", "a whole number from 1"),
         ("listen: 0.0.0.0:7480", "1:9", "serves only loopback"),
         ("knowledge: [absent.ttl]", "1:13", "absent.ttl: cannot open it"),
         ("reasoners: {r: {from: rejects, rules: absent.rules}}", "1:39", "absent.rules: cannot open it"),
-        ("reasoners: {r: {from: rejects, text: '-> (a b c).', window: 5}}", "1:61", "`window` must be one of"),
-        ("reasoners:\n  r:\n    from: rejects\n    text: |\n      -> (a b c).\n      [(a b) -> ]", "6:8", "three terms"),
+        ("reasoners: {r: {from: rejects, text: '-> (s p o).', window: 5}}", "1:61", "`window` must be one of"),
+        ("reasoners:\n  r:\n    from: rejects\n    text: |\n      -> (s p o).\n      [(s p) -> ]", "6:8", "three terms"),
         ("streams:\n  s: {key: id\n", "3:1", "check the indentation"),
     ],
 )  # fmt: skip
@@ -172,7 +174,7 @@ def test_pub_sub_tail_and_status(serve):
     )
     events = [{"id": key, "temp": temp} for key, temp in [("a", 9), ("a", 1), ("c", 9), ("b2", 10)]]
     assert broker.client("pub", "fleet", stdin=events).events[0]["accepted"] == 4
-    first, second = broker.client("tail", "mine", "-n", "2").events
+    first, second = broker.client("tail", "mine", "-n2").events
     assert (first["key"], second["key"]) == ("a", "b2")
     assert broker.client("tail", "mine", "--no-follow", "--after", first["cursor"]).events == [
         second

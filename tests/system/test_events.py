@@ -1,6 +1,7 @@
 """What weir makes of a message: its events, their metadata, repeats, and twins."""
 
 import json
+import time
 from urllib.parse import quote
 
 import pytest
@@ -186,3 +187,32 @@ def test_a_twin_that_grows_without_end_is_reported(run):
         "merged state passed 5"
         in run("limits: {triples: 5}\nstreams: {s: {key: id}}", events, status=1).err
     )
+
+
+def test_other_content_is_never_taken_for_a_repeat(serve):
+    broker = serve(FLEET)
+    broker.publish("s", {"id": "a", "n": 1, "in": {"c": 1}, "out": {"c": 2}})
+    broker.publish("s", {"id": "a", "n": 1, "in": {"c": 2}, "out": {"c": 1}}, status=409)
+    broker.request("DELETE", "/streams/s/twins/a", Idempotency_Key="k")
+    broker.request("DELETE", "/streams/s/twins/b", status=409, Idempotency_Key="k")
+
+
+@pytest.mark.parametrize("dedupe", ["none", "{by: id}", "{by: content}"])
+def test_a_retry_is_known_whatever_the_dedupe(serve, dedupe):
+    broker = serve(f"streams: {{s: {{dedupe: {dedupe}}}}}")
+    for body in ([{"n": 1}], [{"n": 1}], [{"n": 1}, {"n": 2}]):
+        broker.publish("s", body, Idempotency_Key="k")
+    assert broker.values("s") == [1, 2]
+
+
+def test_a_twin_whose_clock_is_ahead_can_be_deleted(serve):
+    broker = serve(FLEET)
+    broker.publish("s", {"id": "a", "ts": int(time.time()) + 1800})
+    broker.request("DELETE", "/streams/s/twins/a")
+    broker.request("GET", "/streams/s/twins/a", status=404)
+
+
+def test_paths_that_find_nothing_are_counted(run):
+    notes = run(FLEET, [{"ID": "a", "ts": 1}, {"id": "a"}, {"id": "a"}]).err
+    assert "`key` or `by` found nothing: 1" in notes
+    assert "`time` found nothing: 2" in notes

@@ -140,3 +140,21 @@ def test_windows_meet_changed_knowledge(serve, restart, tmp_path):
     restart(broker)
     broker.publish("s", [{"id": "a", "temp": 0}, {"id": "a", "temp": 10}])
     assert broker.values("r", "over") == [8]
+
+
+@pytest.mark.parametrize(
+    ("rules", "settings", "event"),
+    [
+        ("[(?cell rdf:first ?v) -> (?cell has ?v)]", "", f"<x:a> <list> ({' 1' * 500}) ."),
+        ("[(?x site ?s) -> (?x at ?s)]", "by: site", {"id": "a", "site": list(range(500))}),
+    ],
+)
+def test_results_and_groups_draw_on_the_budget(run, rules, settings, event):
+    config = "limits: {work: 20000}\n" + reasoner(rules, settings)
+    assert len(run(config, event, "--print", "rejects", status=1).events) == 1
+
+
+def test_a_key_from_the_cause_costs_little_for_each_result(run):
+    event = {"id": "a", "site": {"name": "north"}, "parts": [{"v": n} for n in range(1000)]}
+    result = run(reasoner("[(?p v ?v) -> (?p w ?v)]", "key: site.name"), event)
+    assert [each["key"] for each in result.events] == ["north"] * 1000

@@ -156,7 +156,7 @@ def test_syntax_that_jena_allows(derive):
     @prefix w: <urn:weir:data:>.
     -> (w:limit w:is 5).
     bare: (?x w:a ?a), (w:limit <urn:weir:data:is> ?l), lessThan(?a, ?l) -> (?x w:is "it's \\"low\\"") .
-    [ (?x a ?a) -> (?x urn:weir:data:seen 'true'^^xsd:boolean) ]"""
+    [ (?x :a ?a) -> (?x urn:weir:data:seen 'true'^^xsd:boolean) ]"""
     assert derive(rules, ":x :a 1 .") == [':x :is "it\'s \\"low\\"" ; :seen true']
 
 
@@ -247,6 +247,8 @@ def test_a_window_has_a_limit(run):
         ("[(?a :p) -> (?a :q 1)]", 2, "needs three terms"),
         ("[(?a :p 'x'^^xsd:int) -> (?a :q 1)]", 9, "not a valid"),
         ("[own: (?a :p ?b) noValue(?a :q) -> (?a :q 1)]", 18, "rule `own`: noValue looks at"),
+        ("[(?t a :Truck) -> (?t :q 1)]", 6, "rules have no `a` for rdf:type"),
+        ("[(?t :p ?v) " + "ge(?v 0) " * 64 + "-> (?t :q ?new)]", 1, "may have 64 builtin calls"),
         ("@include <OWL>.", 10, "@include <OWL> is not supported"),
     ],
 )
@@ -259,3 +261,27 @@ def test_what_is_not_supported_is_refused_by_name_and_line(tmp_path, rule, colum
         refusal = weir("check", checked, status=2, cwd=tmp_path).err
         assert refusal.startswith(f"my.rules:3:{column}: ")
         assert words in refusal
+
+
+@pytest.mark.parametrize(
+    "link", ["@include <RDFS>.", "[(?c rdfs:subClassOf ?d) (?x ?p ?c) -> (?x ?p ?d)]"]
+)
+def test_an_order_that_only_the_schema_shows_is_found(derive, link):
+    fine = "[(?x :t ?t) noValue(?x rdf:type :Alarm) -> (?x rdf:type :Fine)]"
+    unacked = "[(?x :t ?t) noValue(?x :ack) -> (?x rdf:type :Unacked)]"
+    lines = [":a :t 1 . :Unacked rdfs:subClassOf :Alarm .", ":b :t 1; :ack 1 ."]
+    for rules in (fine + unacked, unacked + fine):
+        assert derive(link + rules, *lines) == [":a a :Alarm, :Unacked", ":b a :Fine"]
+
+
+def test_a_field_in_every_message_is_not_joined_with_the_whole_window(derive):
+    rules = "[(?x :temp ?t) (?x :limit ?l) greaterThan(?t ?l) -> (?x :over ?t)]"
+    lines = [f":x :limit 8; :temp {n} ." for n in range(1000)]
+    window = "window: {size: 500, sliding: true}"
+    assert len(derive(rules, *lines, settings=window, top="limits: {work: 50}")) == 991
+
+
+def test_a_double_elsewhere_leaves_a_join_by_arithmetic_a_look_up(derive):
+    rules = "[(?a :n ?i) (?b :n ?j) sum(?i 1 ?j) -> (?a :next ?b)] [(?a :drift ?d) -> (?a :d ?d)]"
+    lines = [":e :drift 1e-5 .", *(f":e{n} :n {n} ." for n in range(200))]
+    assert len(derive(rules, *lines, top="limits: {work: 50}")) == 200

@@ -36,6 +36,7 @@ def test_only_a_change_of_meaning_resets_a_reasoner(serve, restart):
         restart(broker)
     broker.publish("s", {"id": "a", "n": 9})
     assert broker.values("r", "count") == [1, 2, 1]
+    assert "changes the reasoner `r`; its windows start afresh" in broker.messages
 
 
 def test_what_leaves_the_config_stops_and_can_come_back(serve, restart):
@@ -54,12 +55,14 @@ def test_what_leaves_the_config_stops_and_can_come_back(serve, restart):
     assert (broker.values("a"), broker.values("mine")) == ([1, 3], [1, 2, 3])
 
 
-def test_starting_without_the_config_keeps_its_definitions(serve, restart):
-    broker = serve(CONFIG + COUNTER)
+def test_starting_without_the_config_keeps_its_definitions_and_limits(serve, restart):
+    broker = serve(CONFIG + COUNTER + "retain: {age: 1s}\nlimits: {triples: 2}")
     broker.config = None
     restart(broker)
+    broker.publish("s", {"id": "a", "n": [1, 2]}, status=413)
     broker.publish("s", {"id": "a", "n": 1})
-    assert broker.values("r", "count") == [1]
+    assert broker.metric("events_total", "r") == 1
+    wait_for(lambda: broker.read("s") == [])
 
 
 def test_retention_by_size(serve, restart):
@@ -103,6 +106,7 @@ def test_a_torn_tail_is_cut_and_said_so(serve, cut):
     broker.start()
     broker.publish("s", {"n": 4})
     assert "unfinished write" in broker.messages
+    assert len(list(broker.data.glob("*.torn"))) == 1
     assert broker.values("s") == [1, 4]
 
 
@@ -175,3 +179,13 @@ def test_a_failed_write_is_refused_and_leaves_no_trace(serve):
     broker.publish("s", {"id": "a", "n": 3})
     assert follower.next()["data"]["count"] == 2
     assert broker.values("s") == [1, 3]
+
+
+def test_an_index_that_is_cut_short_is_made_again(serve):
+    broker = serve(CONFIG)
+    broker.publish("s", [{"n": 1}, {"n": 2}])
+    broker.stop()
+    index = broker.data / "00000001.index"
+    index.write_bytes(index.read_bytes()[:-5])
+    broker.start()
+    assert broker.values("s") == [1, 2]

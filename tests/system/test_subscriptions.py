@@ -44,6 +44,8 @@ tags = "cold"
 tags != "cold"
 id IN ("a", 'truck17') && id NOT IN ("b")
 id != 5
+(temp - 32) / 1.7 * (dist / 7) * (dist / 11) < 0 && dist/xsd:decimal(secs) > 22
+xsd:decimal(1e-20) > 0
 ts > "2026-01-05T04:00:00Z"^^xsd:dateTime
 epoch = "2026-01-05T04:00:00Z"^^xsd:dateTime
 HOURS(ts) = 6 && TZ(ts) = "+02:00" && YEAR(epoch) = 2026 && NOW() < ts
@@ -103,6 +105,9 @@ def test_prefixed_names_are_paths_or_else_iris(run, condition, matches):
         ("temp >", 7, "expected a value"),
         ("temp > 8 AND on", 10, "expected an operator"),
         ("?temp > 8", 1, "no variables"),
+        ("$temp > 8", 1, "no variables"),
+        ("door != null", 9, "there is no `null`"),
+        ("'temp > 8'", 1, "not a condition"),
         ("u:temp > 8", 1, "the prefix `u:` is not declared"),
         ("battery-level < 20", 8, "ambiguous"),
         ("STRSTART(id, 'a')", 1, "did you mean `STRSTARTS`?"),
@@ -122,10 +127,19 @@ def test_a_bad_condition_is_refused_with_its_position(tmp_path, condition, colum
     assert words in refusal
 
 
-def test_a_value_of_the_wrong_type_is_counted(run):
-    result = run(subscription("if: temp > 8"), [{"temp": "9.1"}, {"other": 1}])
+@pytest.mark.parametrize("condition", ["temp > 8", "temp = 9", "temp IN (9, 10)", "temp = warm"])
+def test_a_value_of_the_wrong_type_is_counted(run, condition):
+    result = run(subscription(f"if: '{condition}'"), [{"temp": "9"}, {"other": 1}])
     assert result.out == ""
     assert "such as a number in quotes: 1" in result.err
+
+
+@pytest.mark.parametrize(
+    "condition", ["a > 198 || b > 198 || c > 198", "a > 198 && b > 198 && c > 198"]
+)
+def test_arrays_that_are_tested_apart_are_searched_apart(run, condition):
+    event = {name: list(range(200)) for name in "abc"}
+    assert run(subscription(f"if: '{condition}'", "limits: {work: 5000}"), event).out != ""
 
 
 def test_a_condition_that_runs_away_is_reported(run):

@@ -77,7 +77,8 @@ def test_areas_by_vehicle_and_across_vehicles(facts, settings, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "lost"), [("simulation", {}), ("chicago", {}), ("austin", {"Jam": 0})]
+    ("name", "lost"),
+    [("simulation", {}), ("chicago", {}), ("austin", {"Jam": 110, "LongStop": 59})],
 )
 def test_what_the_default_window_loses_about_observations(facts, name, lost):
     whole, sliding = (

@@ -20,7 +20,7 @@ static const char config[] =
 
 typedef struct {
     faulty_disk *disk;
-    weir_retention retention;
+    uint64_t retain_size;
     weir_store *store;
     weir_arena arena;
     weir_prefixes prefixes;
@@ -38,6 +38,7 @@ static weir_status configure(broker *self)
                         .start = {self->store->log.salt, WEIR_DEFAULT_LIMITS}};
     weir_entry define = {
         .kind = WEIR_ENTRY_DEFINE, .clock = self->clock, .define = {.is_config = true}};
+    start.start.limits.retain_size = self->retain_size;
     assert_int_equal(weir_yaml_parse(&self->arena, weir_slice_of(config), &top, &self->error),
                      WEIR_OK);
     WEIR_EACH_CHILD (map, top) {
@@ -67,8 +68,7 @@ static weir_status start(broker *self)
         faulty_disk_power_on(self->disk);
     }
     if (self->store) return weir_store_maintain(self->store, self->clock, &self->error);
-    const weir_store_options options = {
-        .disk = &self->disk->disk, .retention = self->retention, .new_broker = 7};
+    const weir_store_options options = {.disk = &self->disk->disk, .new_broker = 7};
     WEIR_TRY(weir_store_open(&options, &self->store, &self->error));
     const weir_status status = configure(self);
     if (status != WEIR_OK) stop(self);
@@ -126,11 +126,11 @@ static weir_status attempt(broker *self, unsigned number, bool *is_acknowledged)
     return WEIR_OK;
 }
 
-static broker *run(unsigned failing_operation, bool loses_power, weir_retention retention)
+static broker *run(unsigned failing_operation, bool loses_power, uint64_t retain_size)
 {
     broker *self = WEIR_NEW(broker);
     self->disk = faulty_disk_create(failing_operation, loses_power);
-    self->retention = retention;
+    self->retain_size = retain_size;
     self->prefixes.arena = &self->arena;
     weir_prefixes_add_usual(&self->prefixes);
     for (unsigned number = 0; number < MESSAGE_COUNT; number++) {
@@ -154,16 +154,16 @@ static void finish(broker *self)
     free(self);
 }
 
-static void break_each_operation(bool loses_power, weir_retention retention)
+static void break_each_operation(bool loses_power, uint64_t retain_size)
 {
-    broker *clean = run(0, false, retention);
+    broker *clean = run(0, false, retain_size);
     assert_true(clean->heard.length > 2000);
-    assert_int_equal(clean->store->log.segments.items[0].number > 1, retention.size != UINT64_MAX);
+    assert_int_equal(clean->store->log.segments.items[0].number > 1, retain_size != UINT64_MAX);
     for (unsigned operation = 1; operation <= clean->disk->operation_count; operation++) {
-        broker *broken = run(operation, loses_power, retention);
+        broker *broken = run(operation, loses_power, retain_size);
         bool is_same =
             weir_slice_equal(weir_buffer_slice(&broken->heard), weir_buffer_slice(&clean->heard));
-        if (retention.size ==
+        if (retain_size ==
             UINT64_MAX) { /* Whatever was acknowledged is there after another loss of power. */
             broken->disk->is_off = true;
             broken->heard.length = broken->cursor = 0;
@@ -181,21 +181,21 @@ static void break_each_operation(bool loses_power, weir_retention retention)
 
 TEST(an_error_in_any_operation_loses_nothing)
 {
-    break_each_operation(false, WEIR_DEFAULT_RETENTION);
-    break_each_operation(false, (weir_retention){WEIR_DAY, 8192});
+    break_each_operation(false, UINT64_MAX);
+    break_each_operation(false, 8192);
 }
 
 TEST(a_loss_of_power_in_any_operation_loses_nothing)
 {
-    break_each_operation(true, WEIR_DEFAULT_RETENTION);
-    break_each_operation(true, (weir_retention){WEIR_DAY, 8192});
+    break_each_operation(true, UINT64_MAX);
+    break_each_operation(true, 8192);
 }
 
 /* What a reader of every event gets from a fresh start, or else the error. */
 static weir_status read_all(broker *self, weir_buffer *out)
 {
     static const char *const streams[] = {"fleet", "rise"};
-    const weir_store_options options = {.disk = &self->disk->disk, .retention = self->retention};
+    const weir_store_options options = {.disk = &self->disk->disk};
     stop(self);
     WEIR_TRY(weir_store_open(&options, &self->store, &self->error));
     for (size_t i = 0; i < WEIR_COUNT(streams); i++)
@@ -205,7 +205,7 @@ static weir_status read_all(broker *self, weir_buffer *out)
 
 TEST(a_flipped_bit_is_never_served_or_skipped)
 {
-    broker *self = run(0, false, WEIR_DEFAULT_RETENTION);
+    broker *self = run(0, false, UINT64_MAX);
     for (unsigned number = MESSAGE_COUNT; number < MESSAGE_COUNT + 3; number++)
         assert_int_equal(publish(self, number), WEIR_OK);
     const size_t last_commit = weir_log_last(&self->store->log)->size;
