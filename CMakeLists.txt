@@ -18,7 +18,7 @@ if(WEIR_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 else()
-  add_compile_options(-O3 -D_FORTIFY_SOURCE=2)
+  add_compile_options(-O3 -D_FORTIFY_SOURCE=2 -fno-plt)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 

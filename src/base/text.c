@@ -50,16 +50,10 @@ size_t weir_utf8_decode(weir_slice text, uint32_t *character)
 
 size_t weir_utf8_valid_length(weir_slice text)
 {
-    size_t offset = 0;
+    uint8_t seen = 0; /* The compiler makes short work of this, and most text is ASCII. */
+    for (size_t i = 0; i < text.length; i++) seen |= (uint8_t)text.data[i];
+    size_t offset = seen < 0x80 ? text.length : 0;
     while (offset < text.length) {
-        uint64_t words[4];
-        if (text.length - offset >= sizeof words) {
-            memcpy(words, text.data + offset, sizeof words);
-            if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080U) == 0) {
-                offset += sizeof words;
-                continue;
-            }
-        }
         uint32_t character;
         const size_t length = (uint8_t)text.data[offset] < 0x80
                                   ? 1

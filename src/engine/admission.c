@@ -156,6 +156,13 @@ void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
         weir_put_count(&id, origin.sequence);
         event->id = weir_buffer_slice(&id);
     }
+    bool has_blank = weir_term_is(event->root, WEIR_BLANK);
+    WEIR_EACH (quad, &event->graph)
+        has_blank |=
+            weir_term_is(quad->subject, WEIR_BLANK) || weir_term_is(quad->object, WEIR_BLANK);
+    if (!has_blank) return;
+
+    event->is_whole_document = false;
     char room[24] = "e";
     char *end = weir_write_digits(room + 1, origin.sequence, 1);
     *end++ = '_';

@@ -1,6 +1,9 @@
 #include "engine/lazy_graph.h"
 
+#include <assert.h>
+
 #include "rdf/encoding.h"
+#include "syntax/turtle_reader.h"
 
 static void mark_stale(weir_lazy_graphs *all, weir_lazy_graph *lazy)
 {
@@ -12,6 +15,7 @@ static void mark_stale(weir_lazy_graphs *all, weir_lazy_graph *lazy)
 void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph)
 {
     lazy->content.length = 0;
+    lazy->is_text = false;
     weir_encode_graph(&lazy->content, graph);
     mark_stale(all, lazy);
 }
@@ -19,8 +23,15 @@ void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const wei
 void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content)
 {
     lazy->content.length = 0;
+    lazy->is_text = false;
     weir_put(&lazy->content, content);
     mark_stale(all, lazy);
+}
+
+void weir_lazy_graph_set_text(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice document)
+{
+    weir_lazy_graph_set_encoded(all, lazy, document);
+    lazy->is_text = true;
 }
 
 static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
@@ -31,7 +42,27 @@ static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
 
 weir_graph weir_lazy_graph_get(const weir_lazy_graph *lazy, weir_arena *arena)
 {
-    return decode(&lazy->content, arena);
+    if (!lazy->is_text) return decode(&lazy->content, arena);
+    weir_error error;
+    weir_reading reading = {.arena = arena, .limits = &WEIR_DOCUMENT_LIMITS, .error = &error};
+    weir_graph graph = {0};
+    const weir_status status =
+        weir_turtle_read(&reading, WEIR_TRIG, weir_buffer_slice(&lazy->content), WEIR_NOWHERE,
+                         &(weir_prefixes){.arena = arena}, &graph);
+    assert(status == WEIR_OK);
+    return graph;
+}
+
+void weir_lazy_graph_encode(const weir_lazy_graph *lazy, weir_buffer *out)
+{
+    if (!lazy->is_text) {
+        weir_put(out, weir_buffer_slice(&lazy->content));
+        return;
+    }
+    weir_arena arena = {0};
+    const weir_graph graph = weir_lazy_graph_get(lazy, &arena);
+    weir_encode_graph(out, &graph);
+    weir_arena_free(&arena);
 }
 
 static void change_store(weir_lazy_graphs *all, const weir_lazy_graph *lazy, weir_graph graph,
@@ -62,11 +93,13 @@ void weir_lazy_graphs_flush(weir_lazy_graphs *all)
     weir_arena arena = {0};
     while (all->stale.count) {
         weir_lazy_graph *lazy = all->stale.items[--all->stale.count];
-        /* Adding first leaves the triples that did not change where they are. */
-        change_store(all, lazy, decode(&lazy->content, &arena), weir_quad_store_add);
-        change_store(all, lazy, decode(&lazy->indexed, &arena), weir_quad_store_remove);
+        const weir_graph old = decode(&lazy->indexed, &arena);
+        const weir_graph new = weir_lazy_graph_get(lazy, &arena);
         lazy->indexed.length = lazy->stale_place = 0;
-        weir_put(&lazy->indexed, weir_buffer_slice(&lazy->content));
+        weir_encode_graph(&lazy->indexed, &new);
+        /* Adding first leaves the triples that did not change where they are. */
+        change_store(all, lazy, new, weir_quad_store_add);
+        change_store(all, lazy, old, weir_quad_store_remove);
         weir_arena_reset(&arena);
     }
     weir_arena_free(&arena);

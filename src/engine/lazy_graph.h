@@ -1,7 +1,7 @@
 /* Graphs that belong in the knowledge base, but enter its indexes only when someone reads it.
  *
- * A twin's state is overwritten far more often than it is asked for. Kept as encoded bytes, an
- * update costs one pass over the event, and the indexes see only the latest of many. */
+ * A twin's state is overwritten far more often than it is asked for. Kept as bytes, an update costs
+ * one pass over the event, or one copy of its text, and the indexes see only the latest of many. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,8 +10,9 @@
 /* Starts zeroed but for `name`, and must not move. */
 typedef struct {
     weir_term name;      /* The graph that its triples have in the store. */
-    weir_buffer content; /* See weir_encode_graph. */
-    weir_buffer indexed; /* The content that the store has now. */
+    weir_buffer content; /* TriG if `is_text`; else see weir_encode_graph. */
+    bool is_text;
+    weir_buffer indexed; /* What the store has now, encoded. */
     size_t stale_place;  /* From 1, in the owner's `stale`; 0 if the store is up to date. */
 } weir_lazy_graph;
 
@@ -24,6 +25,12 @@ typedef struct {
  * term. The owner can use both for notes of its own. */
 void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph);
 void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content);
+
+/* `document` must have been read without an error before, and have no blank nodes. */
+void weir_lazy_graph_set_text(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice document);
+
+/* Appends the content as weir_encode_graph would. */
+void weir_lazy_graph_encode(const weir_lazy_graph *lazy, weir_buffer *out);
 
 weir_graph weir_lazy_graph_get(const weir_lazy_graph *lazy, weir_arena *arena);
 

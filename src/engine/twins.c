@@ -64,7 +64,11 @@ bool weir_twins_update(weir_twins *twins, const weir_stream_spec *spec, weir_are
         state = weir_merge(arena, &old, found->time, event, (weir_term[2]){0}).state;
     }
     const bool fits = state.count <= triple_count_max;
-    weir_lazy_graph_set(twins->graphs, &found->state, fits ? &state : &event->graph);
+    if (event->is_whole_document && !merges(spec, event)) {
+        weir_lazy_graph_set_text(twins->graphs, &found->state, event->bytes);
+    } else {
+        weir_lazy_graph_set(twins->graphs, &found->state, fits ? &state : &event->graph);
+    }
     if (event->time > found->time) found->time = event->time;
     return fits;
 }
@@ -123,11 +127,15 @@ void weir_twins_save(const weir_twins *twins, weir_buffer *out)
 {
     weir_encode_count(out, twins->by_key.count);
     size_t cursor = 0;
+    weir_buffer state = {0};
     for (const twin *each; (each = weir_table_next(&twins->by_key, &cursor));) {
         weir_encode_bytes(out, each->key);
         weir_encode_signed(out, each->time);
-        weir_encode_bytes(out, weir_buffer_slice(&each->state.content));
+        state.length = 0;
+        weir_lazy_graph_encode(&each->state, &state);
+        weir_encode_bytes(out, weir_buffer_slice(&state));
     }
+    weir_buffer_free(&state);
     weir_encode_count(out, twins->past_count);
     for (const past_event *each = twins->oldest; each; each = each->next) {
         weir_encode_signed(out, each->arrival);

@@ -23,6 +23,7 @@ typedef struct {
     /* Also set by the reader, but not stored. */
     weir_slice bytes;       /* Its part of the message. Named graphs share theirs. */
     weir_position position; /* Where `bytes` starts. */
+    bool is_whole_document; /* Read by itself as TriG, `bytes` gives just its graph. */
     weir_term graph_name;   /* The named graph that it was. */
     weir_term generated_at; /* That graph's prov:generatedAtTime. */
 

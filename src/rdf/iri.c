@@ -1,5 +1,7 @@
 #include "rdf/iri.h"
 
+#include <endian.h>
+
 #include "base/text.h"
 
 const bool weir_iri_forbids[256] = {
@@ -19,7 +21,8 @@ size_t weir_iri_allowed_length(weir_slice text)
         c = (bytes)((c <= ' ') | (c == '"') | ((c | 2) == '>') | ((c | 2) == '^') | (c == '`') |
                     ((bytes)(c - '{') <= 2));
         memcpy(found, &c, sizeof found);
-        if (found[0] | found[1]) break;
+        if (found[0]) return length + (size_t)__builtin_ctzll(le64toh(found[0])) / 8;
+        if (found[1]) return length + 8 + (size_t)__builtin_ctzll(le64toh(found[1])) / 8;
     }
     while (length < text.length && !weir_iri_forbids[(uint8_t)text.data[length]]) length++;
     return length;
@@ -27,6 +30,8 @@ size_t weir_iri_allowed_length(weir_slice text)
 
 size_t weir_iri_scheme_length(weir_slice iri)
 {
+    if (weir_slice_starts_with(iri, WEIR_SLICE("https:"))) return 5;
+    if (weir_slice_starts_with(iri, WEIR_SLICE("http:"))) return 4;
     if (iri.length == 0 || !weir_is_letter(iri.data[0])) return 0;
     for (size_t i = 1; i < iri.length; i++) {
         const char c = iri.data[i];

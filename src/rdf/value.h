@@ -40,7 +40,7 @@ unsigned weir_value_sort(weir_term term);
 uint64_t weir_value_hash_slowly(weir_term term);
 
 /* The same for any two terms that are weir_value_equal. */
-static inline uint64_t weir_value_hash(weir_term term)
+__attribute__((always_inline)) static inline uint64_t weir_value_hash(weir_term term)
 {
     if (term && !weir_term_is_inline(term) && weir_term_node(term)->family == WEIR_FAMILY_NONE) {
         return weir_term_node(term)->hash;

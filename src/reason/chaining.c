@@ -44,8 +44,8 @@ static void fire(weir_inference *self, const weir_plan *plan)
 /* The recursion between these is as deep as a plan is long. */
 static void run_from(weir_inference *self, const weir_plan *plan, const weir_step *step);
 
-static void continue_with(weir_inference *self, const weir_plan *plan, const weir_step *step,
-                          const weir_fact *premise)
+static inline void continue_with(weir_inference *self, const weir_plan *plan, const weir_step *step,
+                                 const weir_fact *premise)
 {
     const weir_stamp stamp = self->stamp;
     const weir_time born = self->born;
@@ -143,9 +143,10 @@ static void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
         if (!weir_may_have_role(fact.at[WEIR_SUBJECT], trigger->roles)) continue;
         const weir_plan *plan = trigger->plan;
         const weir_step *step = plan->steps.items;
+        if (*plan->stratum != stratum) continue;
         const weir_term like[] = {step->pattern.at[0].constant, step->pattern.at[1].constant,
                                   step->pattern.at[2].constant};
-        if (*plan->stratum != stratum || !matches(self, step, like, fact.at)) continue;
+        if (!matches(self, step, like, fact.at)) continue;
         if (weir_budget_overrun(self->budget)) return;
         begin(self, plan, turn);
         continue_with(self, plan, step, &fact);

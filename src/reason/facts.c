@@ -1,7 +1,9 @@
 #include "reason/facts.h"
 
-static void grow_slots(weir_facts *facts)
+/* Makes sure of room for one fact's chains. */
+static inline void grow_slots(weir_facts *facts)
 {
+    if ((facts->chain_count + 8) * 4 <= facts->slot_count * 3) return;
     weir_fact_slot *const old = facts->slots;
     const size_t old_count = facts->slot_count;
     facts->slot_count = old_count ? old_count * 2 : 32;
@@ -12,22 +14,43 @@ static void grow_slots(weir_facts *facts)
     free(old);
 }
 
+/* Returns the link that was first on the chain before, or 0. */
+static inline uint32_t put_on_chain(weir_facts *facts, size_t number, uint32_t chain)
+{
+    weir_fact_slot *slot = weir_facts_slot(facts, chain);
+    const uint32_t next = slot->first;
+    facts->chain_count += next == 0;
+    WEIR_PUSH(&facts->links, (weir_link){(uint32_t)number, next});
+    *slot = (weir_fact_slot){chain, (uint32_t)facts->links.count};
+    return next;
+}
+
+/* The two facts at the head of a chain have just met, so neither is alone. */
+static void end_solitude(weir_facts *facts, size_t newcomer, uint32_t link)
+{
+    const size_t numbers[] = {facts->links.items[link - 1].fact, newcomer};
+    for (size_t i = 0; i < WEIR_COUNT(numbers); i++) {
+        weir_fact *fact = &facts->all.items[numbers[i]];
+        if (!(fact->flags & WEIR_FACT_ALONE)) continue;
+        fact->flags &= (uint8_t)~WEIR_FACT_ALONE;
+        grow_slots(facts);
+        const weir_hashes hashes = weir_hashes_of(fact->at, WEIR_SPO);
+        const uint32_t next = put_on_chain(facts, numbers[i], weir_chain_hash(&hashes, WEIR_SPO));
+        if (next)
+            end_solitude(facts, numbers[i],
+                         next); /* Only by a clash of hashes is that one alone. */
+    }
+}
+
 static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashes)
 {
-    const weir_fact *fact = &facts->all.items[number];
-    if ((facts->chain_count + 8) * 4 > facts->slot_count * 3) grow_slots(facts);
-    /* The slots are rarely in the cache, so all are sent for before any is waited for. */
-    uint32_t chains[8];
-    size_t count = 0;
-    for (unsigned indexes = fact->indexes; indexes; indexes &= indexes - 1, count++) {
-        chains[count] = weir_chain_hash(hashes, (weir_places)__builtin_ctz(indexes));
-        __builtin_prefetch(&facts->slots[chains[count] & (facts->slot_count - 1)], 1);
-    }
-    for (size_t i = 0; i < count; i++) {
-        weir_fact_slot *slot = weir_facts_slot(facts, chains[i]);
-        facts->chain_count += slot->first == 0;
-        WEIR_PUSH(&facts->links, (weir_link){(uint32_t)number, slot->first});
-        *slot = (weir_fact_slot){chains[i], (uint32_t)facts->links.count};
+    weir_fact *fact = &facts->all.items[number];
+    grow_slots(facts);
+    if (!(fact->indexes >> WEIR_SPO & 1)) fact->flags |= WEIR_FACT_ALONE;
+    for (unsigned indexes = fact->indexes; indexes; indexes &= indexes - 1) {
+        const uint32_t next = put_on_chain(
+            facts, number, weir_chain_hash(hashes, (weir_places)__builtin_ctz(indexes)));
+        if (next) end_solitude(facts, number, next);
     }
     if (weir_term_is_inexact(fact->at[WEIR_OBJECT]))
         facts->inexact |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);

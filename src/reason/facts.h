@@ -7,6 +7,9 @@
  * A fact is on one chain for each set of places that some rule looks it up by. Hashes are of
  * values, so `1` and `1.0` share a chain, and whoever walks a chain checks the terms.
  *
+ * Most subjects have one value for a predicate. Unless a rule asks for the chain by all three
+ * places, a fact joins that only once its chain by subject and predicate has another member.
+ *
  * Nothing is unlinked. A fact whose stamp is at or below the horizon is simply passed over, so
  * expiry is free, and weir_facts_compact drops such facts in bulk. */
 #pragma once
@@ -19,6 +22,7 @@
 enum {
     WEIR_FACT_SHOWN = 1,     /* It was published, and has held ever since. */
     WEIR_FACT_SUSPENDED = 2, /* It held until the recomputation that is under way. */
+    WEIR_FACT_ALONE = 4,     /* It is not on its chain by all three places. */
 };
 
 typedef struct {
@@ -63,7 +67,8 @@ typedef struct {
     uint64_t at[3];
 } weir_hashes;
 
-static inline weir_hashes weir_hashes_of(const weir_term terms[3], weir_places places)
+__attribute__((always_inline)) static inline weir_hashes weir_hashes_of(const weir_term terms[3],
+                                                                        weir_places places)
 {
     return (weir_hashes){{places & WEIR_S ? weir_value_hash(terms[0]) : 0,
                           places & WEIR_P ? weir_value_hash(terms[1]) : 0,
@@ -98,6 +103,17 @@ static inline weir_fact *weir_facts_follow(const weir_facts *facts, uint32_t *li
     const weir_link followed = facts->links.items[*link - 1];
     *link = followed.next;
     return &facts->all.items[followed.fact];
+}
+
+/* The chain that any fact with these hashes and `indexes` is on, and few others are. */
+static inline uint32_t weir_facts_narrowest_chain(const weir_facts *facts,
+                                                  const weir_hashes *hashes, unsigned indexes)
+{
+    if (!(indexes >> WEIR_SPO & 1)) {
+        const uint32_t link = weir_facts_chain(facts, weir_chain_hash(hashes, WEIR_S | WEIR_P));
+        if (!link || !facts->links.items[link - 1].next) return link;
+    }
+    return weir_facts_chain(facts, weir_chain_hash(hashes, WEIR_SPO));
 }
 
 /* Adds a fact, taking hold of its terms, and returns it. */

@@ -9,10 +9,11 @@ static bool agrees_by_value(const weir_fact *fact, const weir_term like[3], weir
     return true;
 }
 
-static weir_fact *find_fact(const weir_facts *facts, const weir_term triple[3], uint32_t hash,
-                            weir_stamp least)
+static weir_fact *find_fact(const weir_facts *facts, const weir_term triple[3],
+                            const weir_hashes *hashes, unsigned indexes, weir_stamp least)
 {
-    for (uint32_t link = weir_facts_chain(facts, hash); link;) {
+    if (facts->chain_count == 0) return NULL;
+    for (uint32_t link = weir_facts_narrowest_chain(facts, hashes, indexes); link;) {
         weir_fact *fact = weir_facts_follow(facts, &link);
         if ((fact->stamp >= least || fact->flags & WEIR_FACT_SUSPENDED) &&
             weir_term_equal(fact->at[0], triple[0]) && weir_term_equal(fact->at[2], triple[2]) &&
@@ -40,7 +41,13 @@ static weir_fact *find_watch(const weir_inference *self, const weir_term like[3]
 void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation,
                           bool was_newest)
 {
+    enum { USUAL_LENGTH = 32 };
     if (relation->triggers.count == 0) return;
+    if (!self->queue.items) {
+        self->queue.items =
+            weir_arena_allocate(self->arena, USUAL_LENGTH * sizeof *self->queue.items);
+        self->queue.capacity = USUAL_LENGTH;
+    }
     WEIR_ARENA_PUSH(
         self->arena, &self->queue,
         (weir_queued_fact){(size_t)(fact - self->memory->facts.all.items), relation, was_newest});
@@ -54,10 +61,12 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
     const weir_hashes hashes = weir_hashes_of(triple, WEIR_SPO);
     weir_fact *fact = NULL;
     if (weir_may_have_role(triple[WEIR_SUBJECT], relation->roles[0])) {
-        const uint32_t hash = weir_chain_hash(&hashes, WEIR_SPO);
+
         /* An asserted fact is kept even so, because the knowledge may change. */
-        if (!is_asserted && find_fact(self->background, triple, hash, WEIR_STAMP_FOREVER)) return;
-        fact = find_fact(facts, triple, hash, self->recent);
+        if (!is_asserted &&
+            find_fact(self->background, triple, &hashes, relation->indexes, WEIR_STAMP_FOREVER))
+            return;
+        fact = find_fact(facts, triple, &hashes, relation->indexes, self->recent);
     }
     if (!fact) {
         const weir_fact fresh = {.at = {triple[0], triple[1], triple[2]},

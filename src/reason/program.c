@@ -23,8 +23,8 @@ static uint64_t relation_hash(weir_term predicate, weir_term object)
     return weir_term_hash(predicate) + (object ? weir_hash_word(weir_term_hash(object)) : 0);
 }
 
-static weir_relation *find_relation(const weir_program *program, weir_term predicate,
-                                    weir_term object)
+static inline weir_relation *find_relation(const weir_program *program, weir_term predicate,
+                                           weir_term object)
 {
     weir_probe probe = weir_table_probe(&program->relations, relation_hash(predicate, object));
     for (weir_relation *relation; (relation = weir_probe_next(&probe));) {
@@ -38,6 +38,9 @@ static weir_relation *find_relation(const weir_program *program, weir_term predi
 
 const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3])
 {
+    if (!program->is_mentioned[weir_term_hash(triple[WEIR_PREDICATE]) %
+                               WEIR_COUNT(program->is_mentioned)])
+        return &program->other;
     const weir_relation *general = find_relation(program, triple[WEIR_PREDICATE], WEIR_NO_TERM);
     if (!general) return &program->other;
     const weir_relation *narrow =
@@ -93,6 +96,7 @@ static weir_relation *declare_relation(weir_program *program, weir_term predicat
     relation = WEIR_ARENA_NEW(&program->arena, weir_relation);
     relation->predicate = intern(program, predicate);
     relation->object = intern(program, object);
+    program->is_mentioned[weir_term_hash(predicate) % WEIR_COUNT(program->is_mentioned)] = true;
     relation->is_hidden = weir_is_hidden(&program->hidden, predicate, object);
     weir_table_add(&program->relations, relation_hash(predicate, object), relation);
     if (object) {
@@ -125,7 +129,7 @@ static void apply_usage(weir_program *program, weir_relation *relation, usage us
     for (size_t i = 0; use.step && i < 2; i++)
         use.step->roles[i] |= relation->roles[i] ? relation->roles[i] : UINT64_MAX;
     relation->is_used = true;
-    relation->indexes |= (uint8_t)(use.indexes | use.watched | 1U << WEIR_SPO);
+    relation->indexes |= (uint8_t)(use.indexes | use.watched);
     relation->watched |= (uint8_t)use.watched;
     if (use.trigger)
         WEIR_ARENA_PUSH(&program->arena, &relation->triggers,
@@ -233,6 +237,15 @@ bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum)
     return raised < WEIR_STRATA_MAX;
 }
 
+static void finish_relation(weir_relation *relation)
+{
+    /* To know a fact that it has already, a window needs one of these two. */
+    if (!(relation->indexes >> (WEIR_S | WEIR_P) & 1)) relation->indexes |= 1U << WEIR_SPO;
+    WEIR_EACH (trigger, &relation->triggers) {
+        if (trigger->plan->first_join) trigger->roles = trigger->plan->first_join->roles[0];
+    }
+}
+
 static const weir_relation *sure_relation(const weir_program *program, const weir_pattern *pattern)
 {
     const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
@@ -266,11 +279,9 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
     }
     free(all.items);
     size_t cursor = 0;
-    for (weir_relation *relation; (relation = weir_table_next(&program->relations, &cursor));) {
-        WEIR_EACH (trigger, &relation->triggers) {
-            if (trigger->plan->first_join) trigger->roles = trigger->plan->first_join->roles[0];
-        }
-    }
+    for (weir_relation *relation; (relation = weir_table_next(&program->relations, &cursor));)
+        finish_relation(relation);
+    finish_relation(&program->other);
 }
 
 void weir_program_free(weir_program *program)

@@ -66,6 +66,7 @@ typedef struct {
     weir_slices hidden;
     uint64_t salt; /* For the blank nodes that it makes. */
     weir_table relations;
+    bool is_mentioned[256];               /* By a predicate's hash: false if no relation has it. */
     WEIR_VECTOR(weir_relation *) general; /* Those that have a predicate and no object. */
     weir_relation other;
     WEIR_VECTOR(const weir_plan *)

@@ -65,8 +65,10 @@ static weir_status read_document(weir_reading *reading, weir_format format, weir
     weir_prefixes prefixes = {.arena = reading->arena};
     weir_event event = {.bytes = text, .position = origin};
     WEIR_TRY(weir_turtle_read(reading, format, text, origin, &prefixes, &event.graph));
-    const weir_status status = has_named_graph(&event.graph) ? split_graphs(reading, &event, events)
-                                                             : add_event(reading, &event, events);
+    const bool has_graphs = has_named_graph(&event.graph);
+    event.is_whole_document = !has_graphs && !reading->base.length;
+    const weir_status status =
+        has_graphs ? split_graphs(reading, &event, events) : add_event(reading, &event, events);
     if (status != WEIR_OK) reading->error->position = origin;
     return status;
 }

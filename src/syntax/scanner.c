@@ -329,7 +329,8 @@ bool weir_scan_string(weir_scanner *scanner, weir_slice *text)
     const char *run = scanner->at += is_long ? 3 : 1;
     for (;;) {
         const char *at = scanner->at;
-        while (at < scanner->end && *at != quote && *at != '\\' && (uint8_t)*at > '\r') at++;
+        /* All that can end a run in double quotes is among what an IRI forbids. */
+        if (quote == '"') at += weir_iri_allowed_length(rest_of(scanner));
         scanner->at = at;
         const int next = weir_scan_byte(scanner, 0);
         if (next == quote && (!is_long || at_three(scanner, quote))) break;
@@ -413,8 +414,24 @@ bool weir_scan_at_number(const weir_scanner *scanner)
     return weir_is_digit(weir_scan_byte(scanner, start + (weir_scan_byte(scanner, start) == '.')));
 }
 
+/* Takes a plain integer in one pass, or else takes nothing. */
+static weir_term take_small_integer(weir_scanner *scanner)
+{
+    const char *at = scanner->at;
+    int64_t value = 0;
+    for (; at < scanner->end && weir_is_digit(*at) && at - scanner->at < 18; at++)
+        value = value * 10 + (*at - '0');
+    if (at == scanner->at || *scanner->at == '0' || at == scanner->end ||
+        (*at != ';' && *at != ' ' && *at != ','))
+        return WEIR_NO_TERM;
+    scanner->at = at;
+    return weir_term_integer(value);
+}
+
 weir_term weir_scan_number(weir_scanner *scanner)
 {
+    const weir_term small = take_small_integer(scanner);
+    if (small) return small;
     weir_family family = WEIR_FAMILY_INTEGER;
     ptrdiff_t end = after_digits(scanner, after_sign(scanner, 0));
     if (weir_scan_byte(scanner, end) == '.') {

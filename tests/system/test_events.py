@@ -216,3 +216,23 @@ def test_paths_that_find_nothing_are_counted(run):
     notes = run(FLEET, [{"ID": "a", "ts": 1}, {"id": "a"}, {"id": "a"}]).err
     assert "`key` or `by` found nothing: 1" in notes
     assert "`time` found nothing: 2" in notes
+
+
+def test_a_state_kept_as_text_equals_the_one_that_the_log_gives(serve, restart):
+    broker = serve("streams: {s: }")
+    broker.publish(
+        "s",
+        '@base <x:/>. PREFIX p: <a#> <t> p:n 120 , 07 , 123456789012345678 , 1234567890123456789 ; p:s "é \\"q\\"".',
+    )
+    broker.publish(
+        "s", '<x:u> <x:p> "1"^^<x:type> . <x:u> <x:p> "b"@en .', Content_Type="application/n-quads"
+    )
+    before = [broker.request("GET", f"/streams/s/twins/{key}").text for key in ("x:%2Ft", "x:u")]
+    assert all(
+        spelling in before[0]
+        for spelling in ("120,", '"07"', "123456789012345678,", '"1234567890123456789"')
+    )
+    restart(broker)
+    assert [
+        broker.request("GET", f"/streams/s/twins/{key}").text for key in ("x:%2Ft", "x:u")
+    ] == before

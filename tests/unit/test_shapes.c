@@ -17,11 +17,33 @@ static const char *const templates[] = {
 
 static const char *const names[] = {"<x:a>", "<b>", "t:c", "t:d.e", "t:", "<x:\\u00E9>"};
 static const char *const others[] = {
-    "1",      "-2.50", "3e4",    "5.",         "true",
-    "true:x", "\"s\"", "'s'@en", "\"1\"^^t:n", "\"\"\"a\nb\"\"\"",
-    "_:b",    "[]",    "()",     "u:x",        "a",
-    "",       "<a b>", "\"open", "t:a, t:b",   "GRAPH <g>",
-    "t:f.",   " 7",    "#\n7",
+    "1",
+    "120 ",
+    "07 ",
+    "123456789012345678 ",
+    "1234567890123456789 ",
+    "-2.50",
+    "3e4",
+    "5.",
+    "true",
+    "true:x",
+    "\"s\"",
+    "'s'@en",
+    "\"1\"^^t:n",
+    "\"\"\"a\nb\"\"\"",
+    "_:b",
+    "[]",
+    "()",
+    "u:x",
+    "a",
+    "",
+    "<a b>",
+    "\"open",
+    "t:a, t:b",
+    "GRAPH <g>",
+    "t:f.",
+    " 7",
+    "#\n7",
 };
 
 static weir_slice document(dice *random, weir_arena *arena, const char *template)
