@@ -47,11 +47,6 @@ weir_position weir_position_after(weir_position start, weir_slice text)
     return start;
 }
 
-weir_position weir_position_of(const char *start, const char *at)
-{
-    return weir_position_after((weir_position){1, 1}, weir_slice_between(start, at));
-}
-
 enum { WORD_MAX = 64 };
 
 /* Insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`. */

@@ -58,9 +58,6 @@ __attribute__((format(printf, 2, 3))) void weir_error_prefix(weir_error *error, 
 /* The position just after `text`, if that begins at `start`. */
 weir_position weir_position_after(weir_position start, weir_slice text);
 
-/* The position of `at` in the text that begins at `start`. */
-weir_position weir_position_of(const char *start, const char *at);
-
 /* Finds the word that a misspelling was meant to be. Start with only `typed` set. */
 typedef struct {
     weir_slice typed, best;
