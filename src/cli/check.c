@@ -30,8 +30,9 @@ static int check_rules(weir_arena *arena, const char *path)
 {
     weir_error error;
     weir_slice text;
-    if (weir_read_file(arena, path, &text, &error) != WEIR_OK)
+    if (weir_read_file(arena, path, &text, &error) != WEIR_OK) {
         return weir_report(NULL, &error, WEIR_EXIT_USAGE);
+    }
     weir_prefixes prefixes = {.arena = arena};
     weir_rule_set set = {0};
     const weir_rule *culprit;

@@ -109,8 +109,9 @@ weir_status weir_client_problem(weir_slice json, long http_status, weir_error *e
     uint64_t code;
     weir_slice_to_count(weir_field_text(problem, "line"), &line);
     weir_slice_to_count(weir_field_text(problem, "column"), &column);
-    if (!weir_slice_to_count(weir_field_text(problem, "status"), &code))
+    if (!weir_slice_to_count(weir_field_text(problem, "status"), &code)) {
         code = (uint64_t)http_status;
+    }
     const weir_status status = code == 404                 ? WEIR_NOT_FOUND
                                : code == 429 || code > 500 ? WEIR_IO_FAILED
                                                            : WEIR_BAD_INPUT;

@@ -58,9 +58,10 @@ static int parse_flag(weir_arguments *arguments, char ***words)
         if (is_long ? weir_slice_is(suggestion.typed, flag->name) : word[1] == flag->letter) break;
         weir_suggestion_offer(&suggestion, weir_slice_of(flag->name));
     }
-    if (!flag->name)
+    if (!flag->name) {
         return weir_usage_error(arguments, "unknown option %s%s", word,
                                 weir_suggestion_phrase(&suggestion));
+    }
     if (!flag->may_repeat && weir_flag_value(arguments, flag->name)) {
         return weir_usage_error(arguments, "--%s is given twice", flag->name);
     }
@@ -91,8 +92,9 @@ static int parse_and_run(weir_arguments *arguments, char **words)
             return WEIR_EXIT_USAGE;
         }
     }
-    if (arguments->operands.count < command->least_operands)
+    if (arguments->operands.count < command->least_operands) {
         return weir_usage_error(arguments, "it needs %s", command->operands);
+    }
     if (arguments->operands.count > command->most_operands) {
         return weir_usage_error(arguments, "did not expect `%s`",
                                 arguments->operands.items[command->most_operands].data);
@@ -123,8 +125,9 @@ int weir_report(const char *file, const weir_error *error, int exit_status)
 bool weir_output(weir_slice bytes)
 {
     if (bytes.length == 0 ||
-        (fwrite(bytes.data, bytes.length, 1, stdout) == 1 && fflush(stdout) == 0))
+        (fwrite(bytes.data, bytes.length, 1, stdout) == 1 && fflush(stdout) == 0)) {
         return true;
+    }
     if (errno != EPIPE) fprintf(stderr, "weir: cannot write the output: %s\n", strerror(errno));
     return false;
 }

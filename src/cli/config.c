@@ -105,8 +105,9 @@ static weir_status inline_rules(weir_config *config, weir_tree *reasoner, weir_e
     WEIR_TRY(weir_tree_check_map(reasoner, error));
     weir_tree *rules = weir_tree_get(reasoner, "rules");
     if (!rules) return WEIR_OK;
-    if (weir_tree_get(reasoner, "text"))
+    if (weir_tree_get(reasoner, "text")) {
         return weir_tree_fail(rules, error, "give a reasoner `rules` or `text`, not both");
+    }
     weir_trees files = {0};
     WEIR_TRY(weir_tree_scalars(&config->arena, rules, &files, error));
     WEIR_EACH (file, &files) WEIR_TRY(read_named_file(config, *file, error));
@@ -130,12 +131,14 @@ static weir_status read_definitions(weir_config *config, weir_kind kind, const w
 static weir_status read_knowledge(weir_config *config, weir_tree *list, weir_error *error)
 {
     weir_trees files = {0};
-    if (list && (list->kind == WEIR_TREE_NULL || (list->kind == WEIR_TREE_LIST && !list->first)))
+    if (list && (list->kind == WEIR_TREE_NULL || (list->kind == WEIR_TREE_LIST && !list->first))) {
         return WEIR_OK;
+    }
     WEIR_EACH_CHILD (item, list) {
-        if (item->kind == WEIR_TREE_MAP)
+        if (item->kind == WEIR_TREE_MAP) {
             return weir_tree_fail(item, error,
                                   "this version of weir loads only RDF files, by name");
+        }
     }
     WEIR_TRY(weir_tree_scalars(&config->arena, list, &files, error));
     weir_knowledge_loader loader = {0};

@@ -70,8 +70,9 @@ static int convert_files(converter *self, weir_arguments *arguments)
     const char *output = weir_flag_value(arguments, "output");
     weir_error error;
     job->base = weir_slice_of(weir_flag_value(arguments, "base"));
-    if (job->base.data && !weir_iri_is_valid(job->base))
+    if (job->base.data && !weir_iri_is_valid(job->base)) {
         return weir_usage_error(arguments, "--base must be an absolute IRI");
+    }
     if (!weir_framing_flags(arguments, &job->framing)) return WEIR_EXIT_USAGE;
     if (weir_output_format_named(weir_slice_of(output ? output : "nquads"), &job->writer.format,
                                  &error) != WEIR_OK) {

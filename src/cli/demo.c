@@ -153,11 +153,13 @@ static int run_in(weir_arguments *arguments, const char *folder, int64_t seconds
     weir_listener listener;
     weir_error error;
     weir_status status = unpack(&arguments->arena, folder, &error);
-    if (status == WEIR_OK)
+    if (status == WEIR_OK) {
         status = weir_config_load(
             &config, weir_arena_format(&arguments->arena, "%s/weir.yaml", folder).data, &error);
-    if (status == WEIR_OK)
+    }
+    if (status == WEIR_OK) {
         status = weir_listen(weir_slice_of(address ? address : "127.0.0.1:0"), &listener, &error);
+    }
     config.data = weir_arena_format(&arguments->arena, "%s/data", folder);
     const int exit_status = status == WEIR_OK ? run_broker_and_watch(&config, &listener, seconds)
                                               : weir_report(NULL, &error, WEIR_EXIT_FAILED);
@@ -176,8 +178,9 @@ static int demo(weir_arguments *arguments)
     enum { OPEN_FOLDERS_MAX = 4 };
     uint64_t seconds = DEFAULT_SECONDS;
     if (!weir_flag_count(arguments, "seconds", &seconds)) return WEIR_EXIT_USAGE;
-    if (seconds > SECONDS_MAX)
+    if (seconds > SECONDS_MAX) {
         return weir_usage_error(arguments, "--seconds may be %d at most", SECONDS_MAX);
+    }
     if (arguments->operands.count && !weir_slice_is(arguments->operands.items[0], "traffic")) {
         return weir_usage_error(arguments, "there is no demo `%s`; there is: traffic",
                                 arguments->operands.items[0].data);

@@ -26,8 +26,9 @@ static void flush(weir_file_job *job)
 {
     if (job->output.length == 0) return;
     weir_progress_clear(&job->progress);
-    if (!job->is_output_closed)
+    if (!job->is_output_closed) {
         job->is_output_closed = !weir_output(weir_buffer_slice(&job->output));
+    }
     job->output.length = 0;
 }
 

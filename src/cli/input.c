@@ -33,8 +33,9 @@ weir_status weir_input_open(weir_input *input, const char *path, weir_error *err
         return weir_fail(error, WEIR_IO_FAILED, "cannot open it: %s", strerror(errno));
     }
     input->size = S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0;
-    while (input->text.length < 2 && !input->is_drained)
+    while (input->text.length < 2 && !input->is_drained) {
         WEIR_TRY(read_chunk(input, &input->text, error));
+    }
     input->is_gzip =
         weir_slice_starts_with(weir_buffer_slice(&input->text), WEIR_SLICE("\x1F\x8B"));
     if (!input->is_gzip) return WEIR_OK;
@@ -72,8 +73,9 @@ static weir_status inflate_chunk(weir_input *input, weir_error *error)
     WEIR_TRY(read_chunk(input, &input->raw, error));
     inflater->next_in = (Bytef *)input->raw.data;
     inflater->avail_in = (uInt)input->raw.length;
-    if (input->is_drained && input->is_mid_stream)
+    if (input->is_drained && input->is_mid_stream) {
         return weir_fail(error, WEIR_BAD_INPUT, "its gzip data is cut short");
+    }
     return WEIR_OK;
 }
 
@@ -115,8 +117,9 @@ weir_status weir_input_frame(weir_input *input, weir_framing defaults, weir_fram
         weir_slice_ends_with(line, WEIR_SLICE("}"))) {
         /* Unless braces are left open, as in {"a": {"b": 1}<newline>, "c": 2}. */
         int depth = 0;
-        for (size_t i = 0; i < line.length; i++)
+        for (size_t i = 0; i < line.length; i++) {
             depth += (line.data[i] == '{') - (line.data[i] == '}');
+        }
         if (depth == 0) framing->boundary = WEIR_BOUNDARY_LINE;
     }
     return WEIR_OK;
@@ -148,8 +151,9 @@ weir_status weir_input_next(weir_input *input, weir_boundary boundary, uint64_t 
 bool weir_input_may_block(const weir_input *input)
 {
     const weir_slice rest = untaken(input);
-    if (input->size || input->is_drained || (rest.length && memchr(rest.data, '\n', rest.length)))
+    if (input->size || input->is_drained || (rest.length && memchr(rest.data, '\n', rest.length))) {
         return false;
+    }
     return poll(&(struct pollfd){.fd = input->descriptor, .events = POLLIN}, 1, 0) == 0;
 }
 
@@ -157,10 +161,12 @@ weir_status weir_read_file(weir_arena *arena, const char *path, weir_slice *text
 {
     weir_input input;
     weir_status status = weir_input_open(&input, path, error);
-    if (status == WEIR_OK)
+    if (status == WEIR_OK) {
         status = weir_input_next(&input, WEIR_BOUNDARY_MESSAGE, UINT32_MAX, text, error);
-    if (status == WEIR_OK && text->length > UINT32_MAX)
+    }
+    if (status == WEIR_OK && text->length > UINT32_MAX) {
         status = weir_fail(error, WEIR_TOO_LARGE, "it is over 4 GB");
+    }
     if (status == WEIR_OK) {
         *text = weir_arena_copy(arena, *text);
     } else {

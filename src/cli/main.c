@@ -13,8 +13,9 @@ static void print_help(FILE *out)
     fputs("weir is a semantic event broker for IoT and digital twins.\n\nUsage: weir COMMAND "
           "[OPTIONS]\n\n",
           out);
-    for (size_t i = 0; i < WEIR_COUNT(commands); i++)
+    for (size_t i = 0; i < WEIR_COUNT(commands); i++) {
         fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    }
     fputs("\n`weir COMMAND --help` tells more. To see it work, try `weir demo`.\n", out);
 }
 

@@ -38,9 +38,10 @@ void weir_progress_update(weir_progress *progress, const weir_input *input, uint
     progress->is_shown = true;
     fprintf(stderr, "\r\033[K%" PRIu64 " events, %.0f a second", event_count,
             (double)event_count / (now - progress->started));
-    if (input->size)
+    if (input->size) {
         fprintf(stderr, ", %" PRIu64 "%% of %s", input->bytes_read * 100 / input->size,
                 input->name);
+    }
 }
 
 void weir_progress_clear(weir_progress *progress)

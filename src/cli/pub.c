@@ -39,8 +39,9 @@ static weir_status note_receipt(publisher *self, weir_error *error)
     WEIR_TRY(weir_client_parse(&self->job.arena, weir_buffer_slice(&self->client.reply), &receipt,
                                error));
     if (weir_slice_to_count(weir_field_text(receipt, "accepted"), &count)) self->accepted += count;
-    if (weir_slice_to_count(weir_field_text(receipt, "duplicates"), &count))
+    if (weir_slice_to_count(weir_field_text(receipt, "duplicates"), &count)) {
         self->duplicates += count;
+    }
     self->cursor.length = 0;
     weir_put(&self->cursor, weir_field_text(receipt, "cursor"));
     return WEIR_OK;
@@ -144,9 +145,10 @@ static bool read_flags(publisher *self, weir_arguments *arguments)
         return !weir_usage_error(arguments, "--idempotency-key takes one line of text");
     }
     self->retry_seconds = (double)duration / WEIR_SECOND;
-    if (retry && !self->key)
+    if (retry && !self->key) {
         self->key =
             weir_arena_format(&arguments->arena, "%08x%08x", arc4random(), arc4random()).data;
+    }
     return weir_flag_count(arguments, "batch", &self->batch_lines) &&
            weir_framing_flags(arguments, &self->job.framing);
 }
@@ -155,8 +157,9 @@ static int publish(weir_arguments *arguments)
 {
     publisher self = {.stream = arguments->operands.items[0], .batch_lines = BATCH_LINES};
     if (!read_flags(&self, arguments)) return WEIR_EXIT_USAGE;
-    if (arguments->operands.count == 1)
+    if (arguments->operands.count == 1) {
         WEIR_ARENA_PUSH(&arguments->arena, &arguments->operands, WEIR_SLICE("-"));
+    }
     const weir_slices paths = {arguments->operands.items + 1, arguments->operands.count - 1, 0};
 
     weir_error error;

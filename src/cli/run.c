@@ -44,11 +44,13 @@ static void record(void *context, const weir_entry *entry)
     runner *self = context;
     const weir_catalog *catalog = &self->engine->catalog;
     const weir_event *event = entry->logged.event;
-    if (entry->logged.streams.items[0] == catalog->rejects->id && event->cause.length)
+    if (entry->logged.streams.items[0] == catalog->rejects->id && event->cause.length) {
         report_failure(self, event);
+    }
     WEIR_EACH (id, &entry->logged.streams) {
-        if (self->is_printed[*id])
+        if (self->is_printed[*id]) {
             weir_file_job_write(&self->job, weir_catalog_find_id(catalog, *id)->name, event);
+        }
     }
 }
 
@@ -92,9 +94,10 @@ static weir_status choose_printed(runner *self, weir_arguments *arguments, const
         self->is_printed[stream->id] = true;
     }
     if (weir_flag_value(arguments, "print")) return WEIR_OK;
-    WEIR_EACH (stream, all)
+    WEIR_EACH (stream, all) {
         self->is_printed[(*stream)->id] =
             (*stream)->reader_count == 0 && *stream != catalog->rejects;
+    }
     return WEIR_OK;
 }
 
@@ -114,9 +117,10 @@ static void print_notes(const weir_streams *all)
     WEIR_EACH (stream, all) {
         for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++) {
             const uint64_t count = (*stream)->counters[i];
-            if (notes[i] && count)
+            if (notes[i] && count) {
                 fprintf(stderr, "note: in `%s`, %s: %" PRIu64 "\n", (*stream)->name.data, notes[i],
                         count);
+            }
         }
     }
 }

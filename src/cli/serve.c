@@ -18,7 +18,8 @@ static void warn_of_resets(const weir_catalog *catalog, const weir_definitions *
     const weir_streams all = weir_catalog_list(catalog);
     WEIR_EACH (stream, &all) {
         const weir_definition *old = (*stream)->definition;
-        const weir_definition *new = old ? weir_table_find_named(&wanted, old->name) : NULL;
+        if (!old) continue;
+        const weir_definition *new = weir_table_find_named(&wanted, old->name);
         if (new ? weir_definition_equal(old, new) : !(*stream)->is_from_config) continue;
         fprintf(stderr, "weir: the config %s the %s `%s`%s\n", new ? "changes" : "no longer has",
                 weir_kind_name(old->kind), old->name.data,

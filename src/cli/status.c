@@ -25,8 +25,9 @@ static void print_stream(const weir_tree *stream, int name_width)
     }
     WEIR_EACH_CHILD (figure, stream) {
         if (is_among(figure->name, columns, WEIR_COUNT(columns)) ||
-            weir_slice_is(figure->text, "0"))
+            weir_slice_is(figure->text, "0")) {
             continue;
+        }
         printf("  %.*s: %.*s", WEIR_SHOW(figure->name), WEIR_SHOW(figure->text));
     }
     putchar('\n');
@@ -59,9 +60,10 @@ static int show_status(weir_arguments *arguments)
     weir_tree *tree = NULL;
     weir_status status =
         weir_client_call(&client, &(weir_call_options){.method = "GET", .path = "/status"}, &error);
-    if (status == WEIR_OK)
+    if (status == WEIR_OK) {
         status =
             weir_client_parse(&arguments->arena, weir_buffer_slice(&client.reply), &tree, &error);
+    }
     if (status == WEIR_OK && weir_flag_value(arguments, "json")) {
         weir_output(weir_buffer_slice(&client.reply));
     } else if (status == WEIR_OK) {

@@ -124,13 +124,16 @@ static int check_flags(const weir_arguments *arguments, bool is_add)
     const bool has_file = weir_flag_value(arguments, "file");
     WEIR_EACH (given, &arguments->flags) {
         if (strcmp(given->flag->name, "url") == 0) continue;
-        if (!is_add)
+        if (!is_add) {
             return weir_usage_error(arguments, "--%s is only for `add`", given->flag->name);
-        if (has_file && is_condition(given->flag))
+        }
+        if (has_file && is_condition(given->flag)) {
             return weir_usage_error(arguments, "give --file or --%s, not both", given->flag->name);
+        }
     }
-    if (is_add && !has_file && !weir_flag_value(arguments, "from"))
+    if (is_add && !has_file && !weir_flag_value(arguments, "from")) {
         return weir_usage_error(arguments, "`add` needs --from STREAM, or --file");
+    }
     return WEIR_EXIT_OK;
 }
 
@@ -142,8 +145,9 @@ static int manage(weir_arguments *arguments)
     } actions[] = {{"add", add}, {"ls", list}, {"show", show}, {"rm", remove_subscription}};
     size_t chosen = 0;
     while (chosen < WEIR_COUNT(actions) &&
-           !weir_slice_is(arguments->operands.items[0], actions[chosen].word))
+           !weir_slice_is(arguments->operands.items[0], actions[chosen].word)) {
         chosen++;
+    }
     if (chosen == WEIR_COUNT(actions) ||
         arguments->operands.count != (actions[chosen].act == list ? 1U : 2U)) {
         return weir_usage_error(arguments, "it needs one of: %s", arguments->command->operands);

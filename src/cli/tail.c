@@ -105,8 +105,9 @@ static weir_status follow(follower *self, weir_client *client, const weir_argume
     if (!self->is_connected) return status;
     while ((status == WEIR_OK || status == WEIR_IO_FAILED) && self->events_left &&
            !self->is_output_closed) {
-        if (self->is_connected)
+        if (self->is_connected) {
             fputs("weir: the broker has gone; waiting for it to come back\n", stderr);
+        }
         weir_sleep(RECONNECT_INTERVAL);
         status = read_once(self, client, arguments, error);
     }

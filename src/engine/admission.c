@@ -78,8 +78,9 @@ static uint64_t digest_content(weir_arena *arena, const weir_event *event)
                                    weir_quad_agrees(quad, quad - 1, WEIR_S | WEIR_P);
             rank = continues ? rank + 1 : 0;
             bytes.length = 0;
-            for (size_t place = 0; place < 3; place++)
+            for (size_t place = 0; place < 3; place++) {
                 weir_put_term_identity(&bytes, quad->at[place]);
+            }
             sum += weir_checksum(weir_buffer_slice(&bytes), rank);
         }
     }
@@ -157,9 +158,10 @@ void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
         event->id = weir_buffer_slice(&id);
     }
     bool has_blank = weir_term_is(event->root, WEIR_BLANK);
-    WEIR_EACH (quad, &event->graph)
+    WEIR_EACH (quad, &event->graph) {
         has_blank |=
             weir_term_is(quad->subject, WEIR_BLANK) || weir_term_is(quad->object, WEIR_BLANK);
+    }
     if (!has_blank) return;
 
     event->is_whole_document = false;

@@ -22,8 +22,9 @@ static void count(const cascade *self, weir_stream *stream, weir_counter counter
 
 static void send_waiting_to(cascade *self, weir_stream *stream)
 {
-    while (self->homes.count < self->waiting.count)
+    while (self->homes.count < self->waiting.count) {
         WEIR_ARENA_PUSH(self->arena, &self->homes, stream);
+    }
 }
 
 static void report(cascade *self, weir_stream *stream, const weir_event *cause,
@@ -51,8 +52,9 @@ static void absorb(cascade *self, weir_stream *stream, const weir_event *event)
     const weir_engine *engine = self->engine;
     weir_stream_state *state = stream->state;
     if (stream->definition->kind == WEIR_REASONER) {
-        if (stream->definition->reasoning->keeps_all)
+        if (stream->definition->reasoning->keeps_all) {
             weir_twins_keep(&state->twins, &event->graph, engine->clock);
+        }
         return;
     }
     const weir_stream_spec *spec = stream->definition->stream;
@@ -62,8 +64,10 @@ static void absorb(cascade *self, weir_stream *stream, const weir_event *event)
                         (weir_sighting){event->identity, event->content, engine->clock, NULL});
     }
     if (spec->state == WEIR_STATE_ALL) weir_twins_keep(&state->twins, &event->graph, engine->clock);
-    if (spec->state == WEIR_STATE_NONE || event->late || !event->twin || event->kind == WEIR_DELETE)
+    if (spec->state == WEIR_STATE_NONE || event->late || !event->twin ||
+        event->kind == WEIR_DELETE) {
         return;
+    }
     if (weir_twins_update(&state->twins, spec, self->arena, event, engine->limits.triples)) return;
     report(self, stream, event, NULL,
            weir_arena_format(self->arena,
@@ -79,8 +83,9 @@ static void match_readers(cascade *self, weir_stream *stream, weir_sample *sampl
                           weir_streams *reached)
 {
     weir_engine *engine = self->engine;
-    if (weir_index_needs_knowledge(stream->subscriptions))
+    if (weir_index_needs_knowledge(stream->subscriptions)) {
         weir_catalog_refresh_knowledge(&engine->catalog);
+    }
     sample->mismatched = false;
     weir_candidates candidates =
         weir_index_search(stream->subscriptions, sample, engine->limits.work);
@@ -109,8 +114,9 @@ static weir_streams route(cascade *self, weir_stream *home, const weir_event *ev
     weir_streams reached = {0};
     WEIR_ARENA_PUSH(self->arena, &reached, home);
     for (size_t i = 0; i < reached.count; i++) {
-        if (reached.items[i]->subscriptions)
+        if (reached.items[i]->subscriptions) {
             match_readers(self, reached.items[i], &sample, &reached);
+        }
     }
     return reached;
 }
@@ -239,8 +245,9 @@ static void deliver(cascade *self, weir_stream *home, weir_event *event)
     if (self->sink->record) {
         weir_entry entry = {
             .kind = WEIR_ENTRY_EVENT, .clock = engine->clock, .logged = {.event = event}};
-        WEIR_EACH (stream, &streams)
+        WEIR_EACH (stream, &streams) {
             WEIR_ARENA_PUSH(self->arena, &entry.logged.streams, (*stream)->id);
+        }
         self->sink->record(self->sink->context, &entry);
     }
     pass_on(self, &streams, event);

@@ -83,8 +83,9 @@ void weir_catalog_refresh_knowledge(weir_catalog *catalog)
     size_t cursor = 0;
     for (const weir_stream *stream;
          catalog->has_unshown_facts && (stream = weir_table_next(&catalog->by_name, &cursor));) {
-        if (stream->state && stream->state->reasoner)
+        if (stream->state && stream->state->reasoner) {
             weir_reasoner_show_facts(stream->state->reasoner);
+        }
     }
     catalog->has_unshown_facts = false;
 }
@@ -100,8 +101,9 @@ weir_streams weir_catalog_list(const weir_catalog *catalog)
 {
     weir_streams all = {0};
     size_t cursor = 0;
-    for (weir_stream *stream; (stream = weir_table_next(&catalog->by_name, &cursor));)
+    for (weir_stream *stream; (stream = weir_table_next(&catalog->by_name, &cursor));) {
         WEIR_PUSH(&all, stream);
+    }
     WEIR_SORT(&all, weir_stream_compare);
     return all;
 }

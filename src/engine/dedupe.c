@@ -10,8 +10,9 @@ const weir_sighting *weir_dedupe_find(const weir_dedupe *dedupe, weir_digest ide
 {
     weir_probe probe = weir_table_probe(&dedupe->table, hash_of(identity));
     for (const weir_sighting *sighting; (sighting = weir_probe_next(&probe));) {
-        if (weir_digest_equal(sighting->identity, identity) && sighting->arrival > since)
+        if (weir_digest_equal(sighting->identity, identity) && sighting->arrival > since) {
             return sighting;
+        }
     }
     return NULL;
 }

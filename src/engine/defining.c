@@ -184,8 +184,9 @@ void weir_define_apply(weir_catalog *catalog, weir_definitions *definitions, boo
 weir_status weir_remove_check(const weir_catalog *catalog, const weir_stream *stream,
                               weir_error *error)
 {
-    if (stream == catalog->rejects)
+    if (stream == catalog->rejects) {
         return weir_fail(error, WEIR_CONFLICT, "`" WEIR_REJECTS "` is weir's own");
+    }
     if (stream->is_from_config) return refuse_locked(stream, error);
     size_t cursor = 0;
     for (const weir_stream *other;

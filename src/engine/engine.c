@@ -110,8 +110,9 @@ static weir_status admit_all(const step *self, weir_arena *arena, const weir_str
     for (size_t i = 0; i < entry->publish.count; i++) {
         weir_event *event = &entry->publish.events[i];
         WEIR_TRY(weir_admit(arena, spec, &delivery, i, entry->publish.count, event, self->error));
-        if (entry->publish.is_historic && event->time > entry->clock)
+        if (entry->publish.is_historic && event->time > entry->clock) {
             entry->clock = delivery.arrival = event->time;
+        }
     }
     return WEIR_OK;
 }
@@ -180,9 +181,10 @@ static weir_status publish(const step *self, weir_receipt *receipt)
     weir_stream *stream;
     WEIR_TRY(weir_catalog_get(&engine->catalog, entry->publish.stream, &stream, self->error));
     WEIR_TRY(weir_stream_check_publishable(&engine->catalog, stream, self->error));
-    if (!creates)
+    if (!creates) {
         WEIR_TRY(check_batch(self, &engine->scratch, stream->definition, &stream->state->dedupe,
                              is_repeat));
+    }
 
     for (size_t i = 0; i < entry->publish.count; i++) {
         if (is_repeat[i]) {

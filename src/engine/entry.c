@@ -94,7 +94,8 @@ weir_status weir_decode_entry(weir_slice bytes, weir_arena *arena, weir_entry *e
     if (status == WEIR_OK && (in.failed || in.rest.length)) {
         status = weir_fail(error, WEIR_DAMAGED, "a stored entry cannot be read");
     }
-    if (status != WEIR_OK && entry->kind == WEIR_ENTRY_DEFINE)
+    if (status != WEIR_OK && entry->kind == WEIR_ENTRY_DEFINE) {
         weir_definitions_free(&entry->define.definitions);
+    }
     return status;
 }

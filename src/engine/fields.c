@@ -36,8 +36,9 @@ static weir_term expand_prefixed(weir_fields *fields, weir_slice text)
 {
     weir_slice local = text;
     const weir_slice name = weir_slice_split(&local, ':');
-    if (name.length == text.length || weir_slice_starts_with(local, WEIR_SLICE("//")))
+    if (name.length == text.length || weir_slice_starts_with(local, WEIR_SLICE("//"))) {
         return WEIR_NO_TERM;
+    }
     const weir_prefix *prefix = weir_prefixes_find(fields->prefixes, name);
     return prefix ? weir_term_joined(arena_of(fields), WEIR_IRI, prefix->iri, local) : WEIR_NO_TERM;
 }
@@ -234,8 +235,9 @@ static weir_status read_window(const weir_tree *field, weir_window *window, weir
     if (!field) return WEIR_OK;
     *window = (weir_window){.kind = WEIR_WINDOW_ALL};
     if (weir_slice_is(field->text, "all")) return WEIR_OK;
-    if (field->kind == WEIR_TREE_MAP)
+    if (field->kind == WEIR_TREE_MAP) {
         WEIR_TRY(weir_tree_check_fields(field, "size range gap sliding", "", error));
+    }
 
     const weir_tree *size = weir_tree_get(field, "size");
     const weir_tree *range = weir_tree_get(field, "range");
@@ -246,8 +248,9 @@ static weir_status read_window(const weir_tree *field, weir_window *window, weir
             field, error, "`window` must be one of {size: 100}, {range: 10m}, {gap: 5m} or all");
     }
     WEIR_TRY(weir_tree_boolean(sliding, &window->sliding, error));
-    if (gap && sliding && window->sliding)
+    if (gap && sliding && window->sliding) {
         return weir_tree_fail(sliding, error, "a `gap` window cannot slide");
+    }
     uint64_t count = 0;
     WEIR_TRY(weir_tree_count(size, UINT32_MAX, &count, error));
     window->kind = size ? WEIR_WINDOW_SIZE : range ? WEIR_WINDOW_RANGE : WEIR_WINDOW_GAP;
@@ -271,8 +274,9 @@ static weir_status read_rules(weir_fields *fields, weir_rule_set *set)
         const weir_slice own = weir_arena_copy(arena_of(fields), (*text)->text);
         WEIR_TRY(weir_tree_locate(
             *text, weir_jena_parse(arena_of(fields), fields->prefixes, own, set, error), error));
-        for (size_t i = first; i < set->rules.count; i++)
+        for (size_t i = first; i < set->rules.count; i++) {
             set->rules.items[i].text_number = (size_t)(text - texts.items);
+        }
     }
     if (set->rules.count == 0) {
         return weir_tree_fail(fields->tree, error,
@@ -324,8 +328,9 @@ weir_status weir_read_reasoner_fields(weir_fields *fields)
 
     /* The remaining fields may also use the prefixes that the rules declare. */
     weir_prefixes known = {.arena = fields->scratch, .outer = fields->prefixes};
-    WEIR_EACH (prefix, &spec->core.rules.prefixes)
+    WEIR_EACH (prefix, &spec->core.rules.prefixes) {
         weir_prefixes_set(&known, prefix->name, prefix->iri);
+    }
     weir_fields rest = *fields;
     rest.prefixes = &known;
     if (!spec->has_one_group) WEIR_TRY(read_path(&rest, "by", &spec->by));

@@ -29,8 +29,9 @@ static bool is_lone_blank(const weir_graph_index *index, const weir_quad *first)
 
 static bool would_change(const merger *self, const weir_quad *old, const weir_quad *new)
 {
-    if (new->object && (new->object == self->excused[0] || new->object == self->excused[1]))
+    if (new->object && (new->object == self->excused[0] || new->object == self->excused[1])) {
         return false;
+    }
     while (old && new &&weir_term_equal(old->object, new->object)) {
         old = weir_graph_next(&self->old_by_property, old);
         new = weir_graph_next(&self->new_by_property, new);
@@ -88,8 +89,9 @@ static weir_graph collect(merger *self)
     }
     weir_term_set subjects = {0};
     WEIR_EACH (quad, &all) {
-        if (weir_term_is(quad->subject, WEIR_IRI))
+        if (weir_term_is(quad->subject, WEIR_IRI)) {
             weir_term_set_add(self->arena, &subjects, quad->subject);
+        }
     }
     const weir_graph_index by_subject = weir_graph_index_create(self->arena, &all, WEIR_S);
     weir_graph reached = {0};
@@ -117,8 +119,9 @@ weir_merged weir_merge(weir_arena *arena, const weir_graph *state, weir_time sta
         for (const weir_quad *quad =
                  weir_graph_first(&self.new_by_subject, weir_triple(pair.in_event, 0, 0));
              quad; quad = weir_graph_next(&self.new_by_subject, quad)) {
-            if (weir_graph_first(&self.new_by_property, *quad) == quad)
+            if (weir_graph_first(&self.new_by_property, *quad) == quad) {
                 merge_property(&self, pair.in_state, quad);
+            }
         }
     }
     return (weir_merged){collect(&self),

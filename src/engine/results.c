@@ -8,8 +8,9 @@ static int compare_facts(const void *left, const void *right)
     const weir_quad *a = left;
     const weir_quad *b = right;
     int order = 0;
-    for (size_t place = 0; place < 3 && order == 0; place++)
+    for (size_t place = 0; place < 3 && order == 0; place++) {
         order = weir_term_order(a->at[place], b->at[place]);
+    }
     return order;
 }
 
@@ -40,8 +41,9 @@ static void inherit(weir_arena *arena, const weir_reasoning_spec *spec,
              quad; quad = weir_graph_next(cause, quad)) {
             if (weir_is_hidden(&spec->core.hidden, quad->predicate, quad->object)) continue;
             WEIR_ARENA_PUSH(arena, &event->graph, *quad);
-            if (weir_term_is(quad->object, WEIR_BLANK))
+            if (weir_term_is(quad->object, WEIR_BLANK)) {
                 weir_term_set_add(arena, &subjects, quad->object);
+            }
         }
     }
 }
@@ -91,8 +93,9 @@ bool weir_results_append(weir_arena *arena, const weir_derivation *derivation, w
                             .late = cause->late};
         if (spec->inherits) inherit(arena, spec, &by_subject, &event);
         if (spec->key) set_key(derivation, &in_cause, &event);
-        WEIR_EACH (quad, &event.graph)
+        WEIR_EACH (quad, &event.graph) {
             weir_spend(derivation->budget, 1 + weir_quad_weight(quad) / 256);
+        }
         if (weir_budget_overrun(derivation->budget)) {
             events->count = count_before;
             return false;

@@ -89,9 +89,10 @@ bool weir_twins_get(const weir_twins *twins, weir_slice key, weir_arena *arena, 
     const weir_graph noted = weir_lazy_graph_get(&found->state, arena);
     *state = (weir_graph){0};
     WEIR_EACH (quad, &noted) {
-        if (quad->object)
+        if (quad->object) {
             WEIR_ARENA_PUSH(arena, state,
                             weir_triple(quad->subject, quad->predicate, quad->object));
+        }
     }
     return true;
 }

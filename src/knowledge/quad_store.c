@@ -103,8 +103,9 @@ void weir_quad_store_destroy(weir_quad_store *store)
         next = stored->links[0].next;
         free_quad(store, stored);
     }
-    for (unsigned index = 0; index < CHAIN_COUNT; index++)
+    for (unsigned index = 0; index < CHAIN_COUNT; index++) {
         weir_table_free_all(&store->chains[index]);
+    }
     weir_table_free(&store->present);
     free(store->pins.items);
     free(store->removed.items);

@@ -26,8 +26,9 @@ static double cost_of(const chooser *self, const weir_clue *clue)
     switch (clue->kind) {
     case WEIR_CLUE_METADATA:
     case WEIR_CLUE_METADATA_PREFIX:
-        if (clue->field != WEIR_BY_KEY)
+        if (clue->field != WEIR_BY_KEY) {
             return (clue->field == WEIR_BY_KIND ? 200 : 50) * (1 + crowd);
+        }
         return (clue->kind == WEIR_CLUE_METADATA ? 1 : 4) * (1 + crowd);
     case WEIR_CLUE_CLASS: return 4 * (1 + crowd);
     case WEIR_CLUE_VALUE:

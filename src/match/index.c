@@ -316,8 +316,9 @@ weir_candidates weir_index_search(weir_index *index, weir_sample *sample, uint64
     search self = {.index = index, .sample = sample, .work = work};
     index->search_count++;
     look_up(&self, (weir_clue){.kind = WEIR_CLUE_ANY_EVENT}, 0);
-    for (weir_metadata field = 0; field < WEIR_METADATA_COUNT; field++)
+    for (weir_metadata field = 0; field < WEIR_METADATA_COUNT; field++) {
         look_up_metadata(&self, field);
+    }
     if (index->clue_counts[WEIR_CLUE_CLASS]) {
         const weir_term_set *classes = weir_sample_classes(sample);
         WEIR_EACH (class, &classes->terms) {

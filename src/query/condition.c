@@ -11,8 +11,9 @@ typedef struct {
  * expression's depth, and so the recursions here. */
 static void mark_choices(const search *self, const weir_expression *expression, bool *is_used)
 {
-    if (expression->kind == WEIR_EXPRESSION_SLOT && self->values[expression->detail].count > 1)
+    if (expression->kind == WEIR_EXPRESSION_SLOT && self->values[expression->detail].count > 1) {
         is_used[expression->detail] = true;
+    }
     WEIR_EACH (argument, &expression->arguments) mark_choices(self, *argument, is_used);
 }
 
@@ -48,8 +49,9 @@ static bool try_every_choice(const search *self, const weir_expression *expressi
         if (weir_evaluate_truth(expression, self->evaluation)) return true;
         for (slot = 0; slot < self->slot_count &&
                        (!is_used[slot] || ++chosen[slot] == self->values[slot].count);
-             slot++)
+             slot++) {
             chosen[slot] = 0;
+        }
     }
     return false;
 }

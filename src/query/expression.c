@@ -80,8 +80,9 @@ static bool evaluate_sides(const weir_expression *expression, weir_evaluation *e
     }
     /* In `door = open`, the second is a path too, and most likely lacks its quotes. */
     if (weir_term_is(sides[0], WEIR_STRING) && !sides[1] &&
-        arguments[1]->kind == WEIR_EXPRESSION_SLOT)
+        arguments[1]->kind == WEIR_EXPRESSION_SLOT) {
         mismatch(evaluation);
+    }
     return sides[0] && sides[1];
 }
 

@@ -129,8 +129,9 @@ static weir_term parse_literal(parser *self)
         if (!weir_scan_language(in, &language)) return WEIR_NO_TERM;
         return weir_term_language(in->arena, weir_buffer_slice(&text), language);
     }
-    if (!weir_scan_take_text(in, "^^"))
+    if (!weir_scan_take_text(in, "^^")) {
         return weir_term_string(in->arena, weir_buffer_slice(&text));
+    }
     const weir_term datatype = parse_iri(self);
     if (!datatype) return WEIR_NO_TERM;
     const weir_term literal =
@@ -402,8 +403,9 @@ static bool parse_include(parser *self)
     const size_t first = self->set->rules.count;
     const weir_status status = weir_jena_parse(
         self->in.arena, &usual, weir_slice_of(weir_jena_rdfs_rules), self->set, self->in.error);
-    for (size_t i = first; i < self->set->rules.count; i++)
+    for (size_t i = first; i < self->set->rules.count; i++) {
         self->set->rules.items[i].is_included = true;
+    }
     return status == WEIR_OK;
 }
 

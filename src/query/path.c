@@ -7,8 +7,9 @@ weir_path *weir_path_copy(weir_arena *arena, const weir_path *path)
     weir_path *copy = WEIR_ARENA_NEW(arena, weir_path);
     copy->kind = path->kind;
     copy->predicate = weir_term_copy(arena, path->predicate);
-    WEIR_EACH (part, &path->parts)
+    WEIR_EACH (part, &path->parts) {
         WEIR_ARENA_PUSH(arena, &copy->parts, weir_path_copy(arena, *part));
+    }
     return copy;
 }
 

@@ -28,8 +28,9 @@ static weir_variables variables_of(const weir_call *call, bool outputs)
 {
     weir_variables variables = 0;
     for (size_t i = 0; i < call->arguments.count; i++) {
-        if (is_output(call, i) == outputs)
+        if (is_output(call, i) == outputs) {
             variables |= weir_operand_variables(call->arguments.items[i]);
+        }
     }
     return variables;
 }
@@ -65,8 +66,9 @@ static void bind_loose_head_variables(weir_arena *arena, weir_rule *rule, weir_v
     weir_variables loose = 0;
     WEIR_EACH (head, &rule->heads) loose |= weir_pattern_variables(head) & ~bindable;
     WEIR_EACH (call, &rule->calls) {
-        if (call->builtin->kind == WEIR_BUILTIN_MAKE_FUNCTOR)
+        if (call->builtin->kind == WEIR_BUILTIN_MAKE_FUNCTOR) {
             loose |= variables_of(call, false) & ~bindable;
+        }
     }
     weir_call call = {.builtin = &make_temp, .position = rule->position};
     for (; loose; loose &= loose - 1) {

@@ -26,8 +26,9 @@ static inline size_t shared_length(weir_slice a, weir_slice b)
         uint64_t words[2];
         memcpy(&words[0], a.data + shared, 8);
         memcpy(&words[1], b.data + shared, 8);
-        if (words[0] != words[1])
+        if (words[0] != words[1]) {
             return shared + (size_t)__builtin_ctzll(le64toh(words[0] ^ words[1])) / 8;
+        }
     }
     while (shared < most && a.data[shared] == b.data[shared]) shared++;
     return shared;

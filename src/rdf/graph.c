@@ -23,8 +23,9 @@ weir_term weir_graph_root(weir_arena *arena, const weir_graph *graph)
 {
     size_t cleared = 0; /* Nearly always it is the first subject, which takes no index to tell. */
     while (cleared < graph->count &&
-           !weir_term_equal(graph->items[cleared].object, graph->items[0].subject))
+           !weir_term_equal(graph->items[cleared].object, graph->items[0].subject)) {
         cleared++;
+    }
     if (cleared && cleared == graph->count) return graph->items[0].subject;
     const weir_graph_index by_object = weir_graph_index_create(arena, graph, WEIR_O);
     WEIR_EACH (quad, graph) {
@@ -42,8 +43,9 @@ void weir_graph_scope_blanks(weir_arena *arena, weir_graph *graph, weir_slice sc
     weir_term renamed = WEIR_NO_TERM;
     WEIR_EACH (quad, graph) {
         if (!weir_term_is(quad->subject, WEIR_BLANK) && !weir_term_is(quad->object, WEIR_BLANK) &&
-            !quad->graph)
+            !quad->graph) {
             continue;
+        }
         for (weir_term *term = quad->at; term < quad->at + 4; term++) {
             if (!weir_term_is(*term, WEIR_BLANK)) continue;
             if (*term != last) {

@@ -45,8 +45,9 @@ __attribute__((always_inline)) static inline uint64_t weir_value_hash(weir_term 
     if (term && !weir_term_is_inline(term) && weir_term_node(term)->family == WEIR_FAMILY_NONE) {
         return weir_term_node(term)->hash;
     }
-    if (weir_term_tag(term) == WEIR_TAG_INTEGER)
+    if (weir_term_tag(term) == WEIR_TAG_INTEGER) {
         return weir_hash_real((double)((int64_t)term >> 3));
+    }
     return weir_value_hash_slowly(term);
 }
 

@@ -165,8 +165,9 @@ static weir_term term_for(const running *self, weir_buffer *identity)
 static bool make_skolem(running *self)
 {
     weir_buffer identity = {.arena = self->inference->arena};
-    for (size_t i = 1; i < count_of(self); i++)
+    for (size_t i = 1; i < count_of(self); i++) {
         weir_put_term_identity(&identity, argument(self, i));
+    }
     return give(self, 0, term_for(self, &identity));
 }
 
@@ -217,8 +218,9 @@ static bool match_regex(running *self)
         inference->fault_count += !regex;
     }
     weir_regex_match match;
-    if (!regex || !weir_regex_find(regex, text_of(self, 0), 0, inference->budget, &match))
+    if (!regex || !weir_regex_find(regex, text_of(self, 0), 0, inference->budget, &match)) {
         return false;
+    }
     for (size_t i = 2; i < count_of(self); i++) {
         const weir_slice group = i - 1 < match.group_count ? match.groups[i - 1] : (weir_slice){0};
         if (!give(self, i, weir_term_string(inference->arena, group))) return false;
@@ -391,8 +393,9 @@ bool weir_builtin_run(weir_inference *inference, const weir_call *call)
 {
     /* Nearly every call is arithmetic, or compares two numbers. */
     const weir_builtin *builtin = call->builtin;
-    if (builtin->kind != WEIR_BUILTIN_COMPARE && builtin->kind != WEIR_BUILTIN_ARITHMETIC)
+    if (builtin->kind != WEIR_BUILTIN_COMPARE && builtin->kind != WEIR_BUILTIN_ARITHMETIC) {
         return run_any(inference, call);
+    }
     const weir_term a = weir_inference_term(inference, call->arguments.items[0]);
     const weir_term b = weir_inference_term(inference, call->arguments.items[1]);
     if (builtin->kind == WEIR_BUILTIN_ARITHMETIC) {

@@ -9,8 +9,9 @@ static bool matches_slowly(const weir_inference *self, const weir_step *step,
         if (!((step->known | step->repeats) >> place & 1)) continue;
         const weir_term wanted = weir_inference_term(self, step->pattern.at[place]);
         if (step->by_value >> place & 1 ? !weir_value_equal(wanted, triple[place])
-                                        : wanted != triple[place])
+                                        : wanted != triple[place]) {
             return false;
+        }
     }
     return true;
 }
@@ -66,10 +67,12 @@ static void join_queued(weir_inference *self, const weir_plan *plan, const weir_
         const weir_queued_fact queued = self->queue.items[turn - 1];
         const weir_fact *fact = &self->memory->facts.all.items[queued.fact];
         if (fact->turn != turn || (weir_term_is_functor(fact->at[WEIR_SUBJECT]) &&
-                                   !step->pattern.at[WEIR_PREDICATE].constant))
+                                   !step->pattern.at[WEIR_PREDICATE].constant)) {
             continue;
-        if (matches(self, step, like, fact->at) && weir_spend(self->budget, 1))
+        }
+        if (matches(self, step, like, fact->at) && weir_spend(self->budget, 1)) {
             continue_with(self, plan, step, fact);
+        }
     }
 }
 
@@ -82,8 +85,9 @@ static void join(weir_inference *self, const weir_plan *plan, const weir_step *s
         known & WEIR_O ? weir_inference_term(self, step->pattern.at[2]) : WEIR_NO_TERM};
     if (known & WEIR_S && !step->by_value && !weir_may_have_role(like[0], step->roles[0])) return;
     if (known == (WEIR_P | WEIR_O) && !step->by_value && step->roles[1] != UINT64_MAX &&
-        !weir_may_have_role(like[2], step->roles[1]))
+        !weir_may_have_role(like[2], step->roles[1])) {
         return;
+    }
     if (step->hint && weir_builtin_solve(self, step->hint, step->hinted, like[WEIR_PREDICATE],
                                          &like[WEIR_OBJECT])) {
         if (!like[WEIR_OBJECT]) return;
@@ -102,8 +106,9 @@ static void join(weir_inference *self, const weir_plan *plan, const weir_step *s
              * queue. */
             const bool is_due =
                 fact->turn <= self->turn || self->queue.items[fact->turn - 1].was_newest;
-            if (is_due && matches(self, step, like, fact->at))
+            if (is_due && matches(self, step, like, fact->at)) {
                 continue_with(self, plan, step, fact);
+            }
         }
     }
 }

@@ -36,9 +36,10 @@ static void end_solitude(weir_facts *facts, size_t newcomer, uint32_t link)
         grow_slots(facts);
         const weir_hashes hashes = weir_hashes_of(fact->at, WEIR_SPO);
         const uint32_t next = put_on_chain(facts, numbers[i], weir_chain_hash(&hashes, WEIR_SPO));
-        if (next)
+        if (next) {
             end_solitude(facts, numbers[i],
                          next); /* Only by a clash of hashes is that one alone. */
+        }
     }
 }
 
@@ -52,15 +53,17 @@ static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashe
             facts, number, weir_chain_hash(hashes, (weir_places)__builtin_ctz(indexes)));
         if (next) end_solitude(facts, number, next);
     }
-    if (weir_term_is_inexact(fact->at[WEIR_OBJECT]))
+    if (weir_term_is_inexact(fact->at[WEIR_OBJECT])) {
         facts->inexact |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);
+    }
 }
 
 weir_fact *weir_facts_add(weir_facts *facts, weir_dictionary *dictionary, weir_fact fact,
                           const weir_hashes *hashes)
 {
-    for (size_t place = 0; place < 3; place++)
+    for (size_t place = 0; place < 3; place++) {
         fact.at[place] = weir_hold(dictionary, fact.at[place]);
+    }
     WEIR_PUSH(&facts->all, fact);
     link_fact(facts, facts->all.count - 1, hashes);
     return &facts->all.items[facts->all.count - 1];
@@ -87,8 +90,9 @@ void weir_facts_compact(weir_facts *facts, weir_dictionary *dictionary, weir_sta
         facts->slots = NULL;
         facts->links.capacity = facts->slot_count = 0;
     }
-    if (facts->slots && facts->chain_count)
+    if (facts->slots && facts->chain_count) {
         memset(facts->slots, 0, facts->slot_count * sizeof *facts->slots);
+    }
     facts->all.count = facts->compacted_count = kept;
     facts->links.count = facts->chain_count = 0;
     facts->inexact = 0;

@@ -64,8 +64,9 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
 
         /* An asserted fact is kept even so, because the knowledge may change. */
         if (!is_asserted &&
-            find_fact(self->background, triple, &hashes, relation->indexes, WEIR_STAMP_FOREVER))
+            find_fact(self->background, triple, &hashes, relation->indexes, WEIR_STAMP_FOREVER)) {
             return;
+        }
         fact = find_fact(facts, triple, &hashes, relation->indexes, self->recent);
     }
     if (!fact) {
@@ -74,8 +75,9 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
                                  .asserted = WEIR_STAMP_DEAD,
                                  .born = self->clock};
         fact = weir_relation_add(relation, facts, self->program->dictionary, fresh, &hashes);
-        if (!is_asserted && !relation->is_hidden)
+        if (!is_asserted && !relation->is_hidden) {
             WEIR_ARENA_PUSH(self->arena, &self->fresh, facts->all.count - 1);
+        }
     }
     if (is_asserted && stamp > fact->asserted) fact->asserted = stamp;
     if (stamp <= fact->stamp) return;
@@ -128,8 +130,9 @@ static void watch_for(weir_inference *self, const weir_term like[3], weir_places
         weir_fact fresh = {.stamp = self->stamp,
                            .turn = (uint32_t)(self->rule - self->program->rules->rules.items),
                            .indexes = (uint8_t)(1U << known)};
-        for (size_t place = 0; place < 3; place++)
+        for (size_t place = 0; place < 3; place++) {
             fresh.at[place] = known >> place & 1 ? like[place] : 0;
+        }
         watch = weir_facts_add(&self->memory->watches, self->program->dictionary, fresh, &hashes);
     }
     if (watch->stamp < self->stamp) watch->stamp = self->stamp;

@@ -73,8 +73,9 @@ static void place_calls(planner *self, bool is_matched)
     for (size_t i = 0; i < calls->count; i++) {
         const weir_call *call = &calls->items[i];
         const bool waits = call->builtin->kind >= WEIR_BUILTIN_NOW;
-        if (self->placed_calls >> i & 1 || call->needs & ~self->bound || (waits && !is_matched))
+        if (self->placed_calls >> i & 1 || call->needs & ~self->bound || (waits && !is_matched)) {
             continue;
+        }
         WEIR_ARENA_PUSH(self->arena, &self->plan->steps, (weir_step){.call = call});
         self->placed_calls |= UINT64_C(1) << i;
         self->bound |= call->binds;

@@ -39,8 +39,9 @@ static inline weir_relation *find_relation(const weir_program *program, weir_ter
 const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3])
 {
     if (!program->is_mentioned[weir_term_hash(triple[WEIR_PREDICATE]) %
-                               WEIR_COUNT(program->is_mentioned)])
+                               WEIR_COUNT(program->is_mentioned)]) {
         return &program->other;
+    }
     const weir_relation *general = find_relation(program, triple[WEIR_PREDICATE], WEIR_NO_TERM);
     if (!general) return &program->other;
     const weir_relation *narrow =
@@ -124,16 +125,19 @@ static uint64_t next_role(weir_program *program)
 static void apply_usage(weir_program *program, weir_relation *relation, usage use)
 {
     if (!relation->is_used) relation->roles[0] = next_role(program);
-    if (!relation->roles[1] && use.step && !use.trigger && !(use.step->known & WEIR_S))
+    if (!relation->roles[1] && use.step && !use.trigger && !(use.step->known & WEIR_S)) {
         relation->roles[1] = next_role(program);
-    for (size_t i = 0; use.step && i < 2; i++)
+    }
+    for (size_t i = 0; use.step && i < 2; i++) {
         use.step->roles[i] |= relation->roles[i] ? relation->roles[i] : UINT64_MAX;
+    }
     relation->is_used = true;
     relation->indexes |= (uint8_t)(use.indexes | use.watched);
     relation->watched |= (uint8_t)use.watched;
-    if (use.trigger)
+    if (use.trigger) {
         WEIR_ARENA_PUSH(&program->arena, &relation->triggers,
                         (weir_trigger){use.trigger, UINT64_MAX});
+    }
 }
 
 static void use_predicate(weir_program *program, weir_relation *general, usage use)
@@ -197,10 +201,12 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
         weir_plan *plan = WEIR_ARENA_NEW(&program->arena, weir_plan);
         plan->rule = rule;
         plan->stratum = &program->strata[rule - program->rules->rules.items];
-        WEIR_EACH (head, &heads)
+        WEIR_EACH (head, &heads) {
             WEIR_ARENA_PUSH(&program->arena, &plan->heads, (weir_head_triple){.pattern = *head});
-        WEIR_EACH (head, &plan->heads)
+        }
+        WEIR_EACH (head, &plan->heads) {
             WEIR_PUSH(all, (mention){.pattern = head->pattern, .head = head});
+        }
         weir_plan_steps(&program->arena, plan, &patterns, first);
         /* What other rules make of the knowledge alone is worked out once, for all groups. */
         const bool is_opener = first == 0 && (patterns.count == 0 || rule->stratum > 0);
@@ -222,8 +228,9 @@ static void set_stratum(weir_program *program, size_t rule, unsigned stratum)
 static void reset_strata(weir_program *program)
 {
     program->stratum_count = 1;
-    for (size_t i = 0; i < program->rules->rules.count; i++)
+    for (size_t i = 0; i < program->rules->rules.count; i++) {
         set_stratum(program, i, program->rules->rules.items[i].stratum);
+    }
 }
 
 bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum)
@@ -279,8 +286,9 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
     }
     free(all.items);
     size_t cursor = 0;
-    for (weir_relation *relation; (relation = weir_table_next(&program->relations, &cursor));)
+    for (weir_relation *relation; (relation = weir_table_next(&program->relations, &cursor));) {
         finish_relation(relation);
+    }
     finish_relation(&program->other);
 }
 

@@ -63,8 +63,9 @@ void weir_reasoner_destroy(weir_reasoner *reasoner)
 {
     if (!reasoner) return;
     size_t cursor = 0;
-    for (group *each; (each = weir_table_next(&reasoner->groups, &cursor));)
+    for (group *each; (each = weir_table_next(&reasoner->groups, &cursor));) {
         free_group(reasoner, each);
+    }
     weir_table_free(&reasoner->groups);
     weir_facts_free(&reasoner->background.facts, reasoner->dictionary);
     weir_program_free(&reasoner->program);
@@ -100,8 +101,9 @@ static void refresh_background(weir_reasoner *self, const weir_intake *intake)
 {
     static const weir_facts no_facts;
     const uint64_t version = weir_quad_store_loaded_version(self->knowledge);
-    if (self->background_version == version && self->background_work == intake->limits->work)
+    if (self->background_version == version && self->background_work == intake->limits->work) {
         return;
+    }
     self->background_version = version;
     self->background_work = intake->limits->work;
     weir_facts_clear(&self->background.facts, self->dictionary);
@@ -174,8 +176,9 @@ static void publish(weir_reasoner *self, group *current, const weir_inference *i
         WEIR_ARENA_PUSH(arena, &conclusions->facts,
                         weir_triple(weir_term_copy(arena, at[0]), weir_term_copy(arena, at[1]),
                                     weir_term_copy(arena, at[2])));
-        if (self->spec->shows_facts)
+        if (self->spec->shows_facts) {
             weir_shown_add(&current->shown, &self->showcase, &current->memory.facts, *number);
+        }
     }
 }
 
@@ -223,8 +226,9 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
                                 .recent = horizon > last_horizon ? horizon : last_horizon + 1,
                                 .newest = WEIR_STAMP_FOREVER};
     /* Rules that read the graph can leave facts that last for ever. */
-    if (window->sliding && self->program.stratum_count == 1)
+    if (window->sliding && self->program.stratum_count == 1) {
         inference.newest = last_horizon + window->extent;
+    }
     WEIR_EACH (quad, intake->graph) weir_inference_assert(&inference, quad->at, stamp);
     update(self, current, &inference);
 
@@ -247,8 +251,9 @@ weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *
         return (weir_conclusions){.verdict = WEIR_OVERRAN_ON_KNOWLEDGE, .rule = reasoner->runaway};
     }
     group *current = weir_table_find_named(&reasoner->groups, intake->group);
-    if (!current)
+    if (!current) {
         current = weir_table_create_named(&reasoner->groups, intake->group, sizeof *current);
+    }
     const weir_conclusions conclusions = reason(reasoner, current, intake);
     if (conclusions.verdict >= WEIR_OVERRAN) weir_reasoner_forget(reasoner, intake->group);
     return conclusions;
@@ -271,8 +276,9 @@ static void save_group(const weir_reasoner *self, const group *saved, weir_buffe
     weir_term_context context = {0};
     WEIR_EACH (fact, &saved->memory.facts.all) {
         if (fact->stamp <= horizon) continue;
-        for (weir_place place = 0; place < 3; place++)
+        for (weir_place place = 0; place < 3; place++) {
             weir_encode_term(out, &context, place, fact->at[place]);
+        }
         weir_encode_signed(out, fact->stamp);
         weir_encode_signed(out, fact->asserted);
         weir_encode_signed(out, fact->born);
@@ -284,8 +290,9 @@ void weir_reasoner_save(const weir_reasoner *reasoner, weir_buffer *out)
 {
     weir_encode_count(out, reasoner->groups.count);
     size_t cursor = 0;
-    for (const group *each; (each = weir_table_next(&reasoner->groups, &cursor));)
+    for (const group *each; (each = weir_table_next(&reasoner->groups, &cursor));) {
         save_group(reasoner, each, out);
+    }
 }
 
 static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)

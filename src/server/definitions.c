@@ -80,8 +80,9 @@ static weir_status add_to_entry(weir_request *request, weir_tree *tree, weir_ent
     const weir_tree *name = weir_tree_detach(tree, "name");
     tree->name = is_routed ? request->segments[1] : (weir_slice){0};
     tree->name_position = name ? name->position : WEIR_NOWHERE;
-    if (!name && !is_routed)
+    if (!name && !is_routed) {
         return weir_tree_fail(tree, error, "each subscription needs its `name`");
+    }
     if (name && is_routed && !weir_slice_equal(name->text, tree->name)) {
         return weir_tree_fail(name, error, "`name` differs from the name in the route");
     }

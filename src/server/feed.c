@@ -87,8 +87,9 @@ void weir_feeds_wake_all(weir_server *server, bool beat)
 {
     WEIR_VECTOR(feed *) firsts = {0};
     size_t cursor = 0;
-    for (const dormitory *each; (each = weir_table_next(&server->sleepers, &cursor));)
+    for (const dormitory *each; (each = weir_table_next(&server->sleepers, &cursor));) {
         WEIR_PUSH(&firsts, each->first);
+    }
     WEIR_EACH (first, &firsts) wake_from(*first, beat);
     free(firsts.items);
 }
@@ -222,8 +223,9 @@ static weir_status read_limit(weir_request *request, feed *self)
     const weir_slice limit = weir_request_parameter(request, "limit");
     self->events_left = self->follows ? UINT64_MAX : DEFAULT_LIMIT;
     if (limit.length == 0 ||
-        (weir_slice_to_count(limit, &self->events_left) && self->events_left > 0))
+        (weir_slice_to_count(limit, &self->events_left) && self->events_left > 0)) {
         return WEIR_OK;
+    }
     return weir_fail(&request->error, WEIR_BAD_INPUT, "`limit` must be a whole number above zero");
 }
 
@@ -266,8 +268,9 @@ static weir_status prepare(weir_request *request, feed *self, weir_buffer *curso
     weir_put_cursor(cursor, (weir_cursor){engine->broker, end});
     WEIR_TRY(refill(self, &request->error));
     /* An id alone tells the client where to resume, should it lose us before the first event. */
-    if (self->follows && self->unsent.length == 0)
+    if (self->follows && self->unsent.length == 0) {
         weir_put_format(&self->unsent, "id: %s\n\n", weir_buffer_string(cursor));
+    }
     return WEIR_OK;
 }
 

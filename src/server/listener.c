@@ -24,9 +24,10 @@ static bool read_loopback(weir_slice authority, socket_address *address, weir_sl
              WEIR_SHOW(weir_slice_is_folded(host, "localhost") ? WEIR_SLICE("127.0.0.1") : host));
     memset(address, 0, sizeof *address);
     address->any.sa_family = is_v6 ? AF_INET6 : AF_INET;
-    if (is_v6)
+    if (is_v6) {
         return inet_pton(AF_INET6, text, &address->v6.sin6_addr) == 1 &&
                IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+    }
     return inet_pton(AF_INET, text, &address->v4.sin_addr) == 1 &&
            ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
 }

@@ -45,8 +45,9 @@ static const struct {
 /* False if the figure does not apply to the stream. */
 static bool read_figure(const weir_stream *stream, size_t index, uint64_t *value)
 {
-    if (!stream->definition || !(stream_figures[index].kinds >> stream->definition->kind & 1))
+    if (!stream->definition || !(stream_figures[index].kinds >> stream->definition->kind & 1)) {
         return false;
+    }
     *value = index == TWINS     ? stream->state->twins.by_key.count
              : index == WINDOWS ? weir_reasoner_group_count(stream->state->reasoner)
                                 : stream->counters[index];
@@ -146,8 +147,9 @@ static void put_stream(weir_buffer *out, const weir_stream *stream)
     weir_put_char(out, ']');
     for (size_t i = 0; i < STREAM_FIGURE_COUNT; i++) {
         uint64_t value;
-        if (read_figure(stream, i, &value))
+        if (read_figure(stream, i, &value)) {
             weir_put_json_count_field(out, stream_figures[i].figure.name, value);
+        }
     }
     weir_put_char(out, '}');
 }
@@ -159,12 +161,14 @@ weir_status weir_handle_status(weir_request *request)
     weir_put_text(&body, "{\"version\":\"" WEIR_VERSION "\",\"cursor\":\"");
     weir_put_cursor(&body, (weir_cursor){engine->broker, engine->sequence});
     weir_put_char(&body, '"');
-    if (request->server->options.name.length)
+    if (request->server->options.name.length) {
         weir_put_json_text_field(&body, "name", request->server->options.name);
+    }
     reading readings[BROKER_FIGURE_COUNT];
     read_broker(request->server, readings);
-    for (size_t i = 0; i < BROKER_FIGURE_COUNT; i++)
+    for (size_t i = 0; i < BROKER_FIGURE_COUNT; i++) {
         weir_put_json_count_field(&body, readings[i].figure.name, readings[i].value);
+    }
 
     weir_put_text(&body, ",\"streams\":[");
     const weir_streams all = weir_catalog_list(&engine->catalog);

@@ -61,8 +61,9 @@ weir_status weir_handle_publish(weir_request *request)
 {
     weir_stream *stream = NULL;
     const weir_status found = find_stream(request, &stream);
-    if (found != WEIR_OK && (found != WEIR_NOT_FOUND || !request->server->options.auto_create))
+    if (found != WEIR_OK && (found != WEIR_NOT_FOUND || !request->server->options.auto_create)) {
         return found;
+    }
 
     weir_framing framing;
     WEIR_TRY(find_framing(request, stream, &framing));
@@ -89,8 +90,9 @@ static weir_status find_twin(weir_request *request, weir_graph *state)
     const weir_slice key = request->segments[3];
     WEIR_TRY(weir_catalog_get(&weir_request_engine(request)->catalog, request->segments[1], &stream,
                               &request->error));
-    if (stream->state && weir_twins_get(&stream->state->twins, key, &request->arena, state))
+    if (stream->state && weir_twins_get(&stream->state->twins, key, &request->arena, state)) {
         return WEIR_OK;
+    }
     return weir_fail(&request->error, WEIR_NOT_FOUND, "`%s` has no twin with the key `%.*s`",
                      stream->name.data, WEIR_SHOW(key));
 }

@@ -38,16 +38,18 @@ weir_status weir_request_check_parameters(weir_request *request, const char *kno
     weir_error *error = &request->error;
     parameter_list list = {&request->arena, {.kind = WEIR_TREE_MAP}};
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, list_parameter, &list);
-    if (list.map.first && !*known)
+    if (list.map.first && !*known) {
         return weir_fail(error, WEIR_BAD_INPUT, "this route takes no query parameters");
+    }
     if (weir_tree_check_fields(&list.map, known, "watcher", error) != WEIR_OK) {
         weir_error_prefix(error, "in the query");
         return error->status;
     }
     WEIR_EACH_CHILD (field, &list.map) {
-        if (field->text.length == 0)
+        if (field->text.length == 0) {
             return weir_fail(error, WEIR_BAD_INPUT, "the query gives `%.*s` no value",
                              WEIR_SHOW(field->name));
+        }
     }
     return WEIR_OK;
 }
@@ -58,8 +60,9 @@ static double quality_of(weir_slice parameters)
     weir_number quality = {.family = WEIR_FAMILY_INTEGER, .digits = 1};
     while (parameters.length) {
         weir_slice value = weir_slice_trim(weir_slice_split(&parameters, ';'));
-        if (weir_slice_is_folded(weir_slice_split(&value, '='), "q"))
+        if (weir_slice_is_folded(weir_slice_split(&value, '='), "q")) {
             weir_number_parse(value, WEIR_FAMILY_DECIMAL, &quality);
+        }
     }
     return weir_number_to_double(&quality);
 }
@@ -148,8 +151,9 @@ void weir_put_problem(weir_buffer *out, const weir_error *error, unsigned status
 void weir_reply_problem(weir_request *request, unsigned status)
 {
     if (status == 0) status = status_for(request->error.status);
-    if (status == MHD_HTTP_UNSUPPORTED_MEDIA_TYPE && weir_slice_is(request->method, "GET"))
+    if (status == MHD_HTTP_UNSUPPORTED_MEDIA_TYPE && weir_slice_is(request->method, "GET")) {
         status = MHD_HTTP_NOT_ACCEPTABLE;
+    }
     weir_buffer body = {0};
     weir_put_problem(&body, &request->error, status);
     weir_reply(request, status, "application/problem+json", &body);

@@ -74,12 +74,14 @@ static weir_status read_head(weir_disk *disk, int file, const char *name, const 
                              weir_buffer *room, weir_head *head, weir_error *error)
 {
     char start[CONTENT_AT];
-    if (head->file_size < CONTENT_AT + CHECKSUM_SIZE)
+    if (head->file_size < CONTENT_AT + CHECKSUM_SIZE) {
         return weir_fail_damaged(disk, name, error, "it is too short");
+    }
     WEIR_TRY(
         weir_disk_check(disk, disk->read(disk, file, 0, start, sizeof start), "read", name, error));
-    if (memcmp(start, magic, MAGIC_SIZE) != 0)
+    if (memcmp(start, magic, MAGIC_SIZE) != 0) {
         return weir_fail_damaged(disk, name, error, "it is not weir's");
+    }
     const uint64_t format = weir_load_fixed(start + FORMAT_AT, 4);
     if (format > WEIR_STORE_FORMAT) {
         return weir_fail(error, WEIR_UNSUPPORTED,
@@ -98,8 +100,9 @@ static weir_status read_head(weir_disk *disk, int file, const char *name, const 
         weir_disk_check(disk, disk->read(disk, file, 0, bytes, head->end), "read", name, error));
     head->content = (weir_slice){bytes + CONTENT_AT, length};
     const weir_slice covered = {bytes, CONTENT_AT + length};
-    if (weir_checksum(covered, 0) == weir_load_fixed(bytes + covered.length, CHECKSUM_SIZE))
+    if (weir_checksum(covered, 0) == weir_load_fixed(bytes + covered.length, CHECKSUM_SIZE)) {
         return WEIR_OK;
+    }
     return weir_fail_damaged(disk, name, error, "its checksum is wrong");
 }
 
@@ -109,8 +112,9 @@ weir_status weir_head_read(weir_disk *disk, const char *name, const char magic[8
     int file;
     *head = (weir_head){0};
     const int failure = disk->open(disk, name, WEIR_OPEN_READ, &file, &head->file_size);
-    if (failure == ENOENT)
+    if (failure == ENOENT) {
         return weir_fail(error, WEIR_NOT_FOUND, "%s/%s is missing", disk->path, name);
+    }
     WEIR_TRY(weir_disk_check(disk, failure, "open", name, error));
     const weir_status status = read_head(disk, file, name, magic, room, head, error);
     disk->close(disk, file);

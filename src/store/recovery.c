@@ -29,8 +29,9 @@ static weir_status find_last_number(recovery *self, uint64_t first_kept, uint64_
     WEIR_EACH (name, &names) {
         uint64_t number;
         if (!weir_slice_to_count(weir_slice_split(name, '.'), &number) ||
-            !weir_slice_is(*name, "log"))
+            !weir_slice_is(*name, "log")) {
             continue;
+        }
         if (number < first_kept) weir_log_remove_files(self->log, number);
         if (number > *last) *last = number;
     }
@@ -69,8 +70,9 @@ static weir_status cut_tail(recovery *self, weir_stretch all, weir_survey survey
     snprintf(ending, sizeof ending, ".%" PRIu64 ".torn", survey.committed_end);
     const weir_status saved = weir_file_replace(
         log->disk, weir_numbered_file(last->number, ending).text, tail, self->error);
-    if (saved != WEIR_OK && saved != WEIR_DISK_FULL)
+    if (saved != WEIR_OK && saved != WEIR_DISK_FULL) {
         return saved; /* A full disk explains a tear. */
+    }
     log->torn_bytes = tail.length;
     last->size = survey.committed_end;
     return check(self, log->disk->truncate(log->disk, log->file, last->size), "mend");
@@ -116,16 +118,18 @@ static weir_status scan(recovery *self, bool is_last, bool tracks, bool replays)
         weir_arena_reset(&arena);
         status = weir_decode_entry(bytes, &arena, &entry, self->error);
         if (status != WEIR_OK) break;
-        if (tracks)
+        if (tracks) {
             weir_log_track(self->log, &entry,
                            records.offset - bytes.length - WEIR_RECORD_HEAD_SIZE);
+        }
         if (replays) status = self->replay.apply(self->replay.context, &entry, self->error);
         if (entry.kind == WEIR_ENTRY_DEFINE) weir_definitions_free(&entry.define.definitions);
     }
     weir_arena_free(&arena);
     weir_tracks_commit(&self->log->tracks, NULL, NULL);
-    if (status != WEIR_OK)
+    if (status != WEIR_OK) {
         weir_error_prefix(self->error, "%s/%s", self->log->disk->path, self->name.text);
+    }
     return status;
 }
 
@@ -156,8 +160,9 @@ static weir_status recover(recovery *self)
     WEIR_TRY(find_last_number(self, first, &last));
     if (last == 0 && from == 1) return weir_log_create_segment(log, 1, self->error);
     if (last < from) last = from; /* It is missing, and will be reported so. */
-    for (uint64_t number = first; number <= last; number++)
+    for (uint64_t number = first; number <= last; number++) {
         WEIR_TRY(recover_segment(self, number, number == last));
+    }
     return WEIR_OK;
 }
 

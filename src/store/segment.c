@@ -67,11 +67,14 @@ static bool take_record(weir_stretch *stretch, weir_slice *entry)
 {
     const char *bytes = stretch->bytes.data;
     if (stretch->bytes.length < WEIR_RECORD_HEAD_SIZE ||
-        weir_record_size(bytes) > stretch->bytes.length)
+        weir_record_size(bytes) > stretch->bytes.length) {
         return false;
+    }
     *entry = weir_slice_between(bytes + WEIR_RECORD_HEAD_SIZE, bytes + weir_record_size(bytes));
-    if ((uint32_t)checksum(*entry, stretch->salt, stretch->offset) != weir_load_fixed(bytes + 4, 4))
+    if ((uint32_t)checksum(*entry, stretch->salt, stretch->offset) !=
+        weir_load_fixed(bytes + 4, 4)) {
         return false;
+    }
     advance(stretch, weir_record_size(bytes));
     return true;
 }

@@ -29,8 +29,9 @@ static weir_status load_snapshot(weir_store *store, weir_error *error)
         weir_decoder in = {.rest = head.content};
         store->snapshot_segment = weir_decode_count(&in);
         status = weir_engine_load(store->engine, in.rest, error);
-        if (status != WEIR_OK)
+        if (status != WEIR_OK) {
             weir_error_prefix(error, "%s/" SNAPSHOT_FILE, store->options.disk->path);
+        }
     } else if (status == WEIR_NOT_FOUND) {
         status = WEIR_OK;
     }
@@ -243,8 +244,9 @@ static weir_status expire(weir_store *store, size_t segment_count, weir_error *e
     }
     weir_time last_clock = 0;
     for (size_t i = 0; i < segment_count; i++) {
-        if (store->log.segments.items[i].last_clock)
+        if (store->log.segments.items[i].last_clock) {
             last_clock = store->log.segments.items[i].last_clock;
+        }
     }
     const weir_stream_census census = {stream_exists, &store->engine->catalog};
     /* A failure may have come after the record of the drop was in place, so read it back. */

@@ -49,8 +49,9 @@ static void free_track(weir_track *track)
 void weir_tracks_free(weir_tracks *tracks)
 {
     size_t cursor = 0;
-    for (weir_track *track; (track = weir_table_next(&tracks->by_stream, &cursor));)
+    for (weir_track *track; (track = weir_table_next(&tracks->by_stream, &cursor));) {
         free_track(track);
+    }
     weir_table_free(&tracks->by_stream);
     free(tracks->open.items);
     free(tracks->touched.items);
@@ -254,8 +255,9 @@ weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_
             high = middle;
         }
     }
-    for (; low < track->committed_count && places->count < end; low++)
+    for (; low < track->committed_count && places->count < end; low++) {
         WEIR_PUSH(places, track->places.items[low]);
+    }
     return WEIR_OK;
 }
 
@@ -307,11 +309,13 @@ weir_status weir_tracks_drop(weir_tracks *tracks, uint64_t first_kept, weir_stre
         track->last_dropped = last_dropped_before(track, first_kept);
         for (size_t j = 0; j < count; j++) *place_count += track->runs.items[j].count;
         track->runs.count -= count;
-        if (count)
+        if (count) {
             memmove(track->runs.items, track->runs.items + count, track->runs.count * sizeof(run));
+        }
         if (track->runs.count || track->places.count ||
-            census.exists(census.context, track->stream))
+            census.exists(census.context, track->stream)) {
             continue;
+        }
         weir_table_remove(&tracks->by_stream, weir_hash_word(track->stream), track);
         free_track(track);
     }

@@ -69,15 +69,17 @@ bool weir_scan_expected(weir_scanner *scanner, const char *what)
 
 void weir_scan_rest_of_line(weir_scanner *scanner)
 {
-    while (scanner->at < scanner->end && *scanner->at != '\n' && *scanner->at != '\r')
+    while (scanner->at < scanner->end && *scanner->at != '\n' && *scanner->at != '\r') {
         scanner->at++;
+    }
 }
 
 bool weir_scan_take_text(weir_scanner *scanner, const char *text)
 {
     if (weir_scan_peek(scanner) != *text ||
-        !weir_slice_starts_with(rest_of(scanner), weir_slice_of(text)))
+        !weir_slice_starts_with(rest_of(scanner), weir_slice_of(text))) {
         return false;
+    }
     scanner->at += strlen(text);
     return true;
 }
@@ -419,11 +421,13 @@ static weir_term take_small_integer(weir_scanner *scanner)
 {
     const char *at = scanner->at;
     int64_t value = 0;
-    for (; at < scanner->end && weir_is_digit(*at) && at - scanner->at < 18; at++)
+    for (; at < scanner->end && weir_is_digit(*at) && at - scanner->at < 18; at++) {
         value = value * 10 + (*at - '0');
+    }
     if (at == scanner->at || *scanner->at == '0' || at == scanner->end ||
-        (*at != ';' && *at != ' ' && *at != ','))
+        (*at != ';' && *at != ' ' && *at != ',')) {
         return WEIR_NO_TERM;
+    }
     scanner->at = at;
     return weir_term_integer(value);
 }

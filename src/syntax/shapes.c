@@ -77,8 +77,9 @@ weir_shape_result weir_shapes_read(weir_reading *reading, weir_format format,
                                    const weir_scanner *start, weir_graph *graph)
 {
     weir_shapes *shapes = reading->shapes;
-    if (!shapes || graph->count || start->end - start->at > TEXT_SIZE_MAX)
+    if (!shapes || graph->count || start->end - start->at > TEXT_SIZE_MAX) {
         return WEIR_SHAPE_NOT_WANTED;
+    }
     if (shapes->credit < -PATIENCE) {
         if (--shapes->credit < -PATIENCE - REST) shapes->credit = 0;
         return WEIR_SHAPE_NOT_WANTED;

@@ -126,8 +126,9 @@ static node read_value(reader *self, bool is_object, const char *what)
     const char *const start = self->in.at;
     const weir_term term =
         is_object ? weir_scan_value(&self->in, what) : weir_scan_iri_as(&self->in, what);
-    if (!self->outline || (start > self->in.start && !weir_is_space(start[-1])))
+    if (!self->outline || (start > self->in.start && !weir_is_space(start[-1]))) {
         return (node){term, 0};
+    }
     WEIR_ARENA_PUSH(self->in.arena, &self->outline->holes,
                     (weir_hole){start, self->in.at, is_object});
     return (node){term, (uint16_t)self->outline->holes.count};
@@ -138,8 +139,9 @@ static node read_node(reader *self, bool is_object, const char *what)
     const int next = weir_scan_peek(&self->in);
     if (next == '_') return (node){read_labelled_blank(self), 0};
     if (next != '[' && next != '(') return read_value(self, is_object, what);
-    if (!within_limits(self, weir_reading_check_depth(self->reading, ++self->depth)))
+    if (!within_limits(self, weir_reading_check_depth(self->reading, ++self->depth))) {
         return NO_NODE;
+    }
     self->in.at++;
     const node nested = next == '[' ? read_bracketed_blank(self) : read_collection(self);
     self->depth--;
@@ -175,8 +177,9 @@ static bool read_graph(reader *self, node name)
         subject_form form;
         const node subject = read_subject(self, "a subject or `}`", &form);
         if (!subject.term || !read_after_subject(self, subject, form)) return false;
-        if (weir_scan_peek(&self->in) != '}' && !expect(self, '.', "`.`, `;`, `,` or `}`"))
+        if (weir_scan_peek(&self->in) != '}' && !expect(self, '.', "`.`, `;`, `,` or `}`")) {
             return false;
+        }
     }
     self->graph = WEIR_NO_TERM;
     return true;
@@ -231,8 +234,9 @@ static bool read_statement(reader *self)
 {
     if (*self->in.at == '@') {
         if (weir_scan_take_text(&self->in, "@prefix")) {
-            if (!weir_is_letter(weir_scan_byte(&self->in, 0)))
+            if (!weir_is_letter(weir_scan_byte(&self->in, 0))) {
                 return read_directive(self, true, true);
+            }
         } else if (weir_scan_take_text(&self->in, "@base")) {
             return read_directive(self, false, true);
         }
@@ -324,8 +328,9 @@ weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_sli
     weir_outline outline = {0};
     if (shape == WEIR_SHAPE_WANTED) self.outline = &outline;
     while (weir_scan_peek(&self.in) != WEIR_END_OF_TEXT) {
-        if (!(is_plain ? read_plain_statement(&self) : read_statement(&self)))
+        if (!(is_plain ? read_plain_statement(&self) : read_statement(&self))) {
             return reading->error->status;
+        }
     }
     if (self.outline) weir_shapes_learn(reading->shapes, format, &self.in, &outline, graph);
     return WEIR_OK;

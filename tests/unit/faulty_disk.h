@@ -176,10 +176,12 @@ static void faulty_disk_power_on(faulty_disk *self)
             copy_bytes(&file->bytes, &file->durable_bytes);
             continue;
         }
-        if (one_in(&self->random, 2))
+        if (one_in(&self->random, 2)) {
             file->bytes.length = safe + 1 + roll(&self->random, file->bytes.length - safe);
-        if (one_in(&self->random, 2))
+        }
+        if (one_in(&self->random, 2)) {
             memset(file->bytes.data + safe, 0, roll(&self->random, file->bytes.length - safe));
+        }
         copy_bytes(&file->durable_bytes, &file->bytes);
     }
 }

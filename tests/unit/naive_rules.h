@@ -82,14 +82,17 @@ static rule random_rule(dice *random, bool is_monotonic)
     self.head[2] =
         one_in(random, 4) ? (int)roll(random, OBJECTS) : bound_operand(random, &self, false);
     self.test = (test_kind)roll(random, NO_VALUE);
-    if (!is_monotonic && level > 0 && !one_in(random, 3))
+    if (!is_monotonic && level > 0 && !one_in(random, 3)) {
         self.test = one_in(random, 4) ? COUNT : NO_VALUE;
-    for (size_t i = 0; i < 3; i++)
+    }
+    for (size_t i = 0; i < 3; i++) {
         self.arguments[i] = bound_operand(random, &self, i == 0 && reads_graph(&self));
+    }
     if (self.test == SUM || self.test == DIFFERENCE) self.arguments[roll(random, 2)] = NODES + 1;
     if (reads_graph(&self)) self.arguments[1] = OBJECTS + (int)roll(random, 2 * level);
-    if (self.test == NO_VALUE && one_in(random, 2))
+    if (self.test == NO_VALUE && one_in(random, 2)) {
         self.arguments[(size_t)2 * roll(random, 2)] = WILDCARD;
+    }
     if (self.test == COUNT || (self.test >= SUM && self.test <= DIFFERENCE && one_in(random, 2))) {
         self.arguments[2] = self.head[2] = result;
     }
@@ -121,10 +124,12 @@ static void put_rule(dice *random, weir_buffer *out, const rule *self)
     static const char *const names[] = {"",           "lessThan", "notEqual",          "sum",
                                         "difference", "noValue",  "countLiteralValues"};
     weir_put_char(out, '[');
-    for (int i = 0; i < self->pattern_count; i++)
+    for (int i = 0; i < self->pattern_count; i++) {
         put_clause(out, "", self->patterns[i], 3, one_in(random, 2) ? ".0" : "");
-    if (self->test)
+    }
+    if (self->test) {
         put_clause(out, names[self->test], self->arguments, self->test < SUM ? 2 : 3, "");
+    }
     if (self->head[2] == FIRST_VARIABLE + VARIABLES - 1) {
         put_clause(out, "ge", (int[]){self->head[2], NODES}, 2, "");
         put_clause(out, "le", (int[]){self->head[2], OBJECTS - 1}, 2, "");
@@ -174,8 +179,10 @@ static bool passes_test(const rule *self, const cube *facts, bindings *row)
     default: break;
     }
     EACH_TRIPLE (s, p, o) {
-        if (facts->at[s][p][o] == ABSENT || !unify(row, self->arguments[0], s) || b != OBJECTS + p)
+        if (facts->at[s][p][o] == ABSENT || !unify(row, self->arguments[0], s) ||
+            b != OBJECTS + p) {
             continue;
+        }
         if (self->test == NO_VALUE && unify(row, self->arguments[2], o)) return false;
         result += is_number(o);
     }

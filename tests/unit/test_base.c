@@ -111,8 +111,9 @@ TEST(durations)
     for (size_t i = 0; i < WEIR_COUNT(cases); i++) {
         weir_time duration = 0;
         const bool is_read = weir_duration_parse(weir_slice_of(cases[i].text), &duration);
-        if (is_read != (cases[i].expected != 0) || duration != cases[i].expected)
+        if (is_read != (cases[i].expected != 0) || duration != cases[i].expected) {
             fail_msg("%s", cases[i].text);
+        }
     }
 }
 
@@ -130,14 +131,16 @@ TEST(utf8_check_equals_decoding_each_character)
     for (unsigned seed = 0; seed < 2000; seed++) {
         dice random = dice_for(seed);
         weir_buffer text = {0};
-        for (unsigned count = roll(&random, 12); count > 0; count--)
+        for (unsigned count = roll(&random, 12); count > 0; count--) {
             weir_put_text(&text, PICK(&random, pieces));
+        }
         const size_t valid_length = text.length;
         const char *fault = PICK(&random, faults);
         weir_put_text(&text, fault);
         weir_put_text(&text, *fault ? pieces[1] : "");
-        if (weir_utf8_valid_length(weir_buffer_slice(&text)) != valid_length)
+        if (weir_utf8_valid_length(weir_buffer_slice(&text)) != valid_length) {
             fail_msg("seed %u", seed);
+        }
         weir_buffer_free(&text);
     }
 }

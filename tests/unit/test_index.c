@@ -86,10 +86,12 @@ static weir_definition *random_subscription(dice *random, weir_arena *arena)
     weir_put_text(&text, "{from: s");
     if (one_in(random, 3)) weir_put_format(&text, ", key: ['%s', 'urn:x']", PICK(random, keys));
     if (one_in(random, 4)) weir_put_format(&text, ", type: K%u", roll(random, 4));
-    if (one_in(random, 8))
+    if (one_in(random, 8)) {
         weir_put_format(&text, ", source: '%s'", one_in(random, 2) ? "ht*" : "mqtt");
-    if (one_in(random, 8))
+    }
+    if (one_in(random, 8)) {
         weir_put_format(&text, ", kind: %s", one_in(random, 2) ? "update" : "delete");
+    }
     if (!one_in(random, 5)) {
         weir_put_text(&text, ", if: \"");
         put_condition(random, &text, 2);

@@ -22,8 +22,9 @@ typedef struct {
 static weir_quad quad_numbered(const trial *self, unsigned number)
 {
     weir_quad quad;
-    for (size_t place = 0; place < 4; place++, number /= TERM_COUNT)
+    for (size_t place = 0; place < 4; place++, number /= TERM_COUNT) {
         quad.at[place] = self->terms[number % TERM_COUNT];
+    }
     return quad;
 }
 
@@ -32,8 +33,9 @@ static bool search_agrees(trial *self, const model *expected)
     const weir_layer layers = (weir_layer)(1 + roll(&self->random, WEIR_ALL_LAYERS));
     const weir_places places = roll(&self->random, WEIR_SPOG + 1);
     weir_quad like = quad_numbered(self, roll(&self->random, QUAD_COUNT));
-    for (size_t place = 0; place < 4; place++)
+    for (size_t place = 0; place < 4; place++) {
         like.at[place] = places >> place & 1 ? like.at[place] : WEIR_NO_TERM;
+    }
 
     for (unsigned number = 0; number < QUAD_COUNT; number++) {
         const weir_quad quad = quad_numbered(self, number);
@@ -42,8 +44,9 @@ static bool search_agrees(trial *self, const model *expected)
             count += layers >> layer & 1 && expected->holders[layer][number];
         }
         weir_quad_search search = weir_quad_store_find(self->store, layers, expected->commit, like);
-        for (const weir_quad *found; (found = weir_quad_search_next(&search));)
+        for (const weir_quad *found; (found = weir_quad_search_next(&search));) {
             count -= weir_quad_agrees(found, &quad, WEIR_SPOG);
+        }
         if (count != 0) return false;
     }
     return true;
@@ -77,8 +80,9 @@ TEST(searches_equal_a_scan)
         for (unsigned step = 0; step < 1000; step++) {
             model *pin = &pinned[roll(&self.random, PIN_COUNT)];
             change(&self, &now);
-            if (!search_agrees(&self, pin->commit == WEIR_PRESENT ? &now : pin))
+            if (!search_agrees(&self, pin->commit == WEIR_PRESENT ? &now : pin)) {
                 fail_msg("seed %u, step %u", seed, step);
+            }
             if (!one_in(&self.random, 30)) continue;
             if (pin->commit == WEIR_PRESENT) {
                 *pin = now;

@@ -57,8 +57,9 @@ TEST(literals_keep_their_spelling_and_stay_distinct)
             const weir_term other = typed(&arena, literals[j].text, literals[j].type);
             assert_int_equal(weir_term_equal(term, other), i == j);
             assert_int_equal(weir_term_order(term, other) == 0, i == j);
-            if (weir_value_equal(term, other))
+            if (weir_value_equal(term, other)) {
                 assert_int_equal(weir_value_hash(term), weir_value_hash(other));
+            }
         }
     }
     weir_arena_free(&arena);
@@ -102,8 +103,9 @@ TEST(arithmetic)
         const weir_term result = weir_value_calculate(
             &arena, cases[i].operation, number(&arena, cases[i].a), number(&arena, cases[i].b));
         const weir_slice text = result ? weir_term_text_in(&arena, result) : (weir_slice){0};
-        if (!weir_slice_is(text, cases[i].result))
+        if (!weir_slice_is(text, cases[i].result)) {
             fail_msg("row %zu gave %.*s", i, WEIR_SHOW(text));
+        }
     }
     weir_arena_free(&arena);
 }
@@ -175,8 +177,9 @@ TEST(graphs_survive_encoding)
         const weir_graph decoded = weir_decode_graph(&in, &arena);
         assert_int_equal(decoded.count, graph.count);
         for (size_t i = 0; i < graph.count; i++) {
-            if (!weir_quad_agrees(&graph.items[i], &decoded.items[i], WEIR_SPOG))
+            if (!weir_quad_agrees(&graph.items[i], &decoded.items[i], WEIR_SPOG)) {
                 fail_msg("seed %u", seed);
+            }
         }
         weir_decoder cut = {.rest = {bytes.data, roll(&random, bytes.length)}};
         weir_decode_graph(&cut, &arena);

@@ -159,8 +159,9 @@ static cube evaluate(trial *self, movement moved)
         const bool held_until_now = *own != ABSENT && *own >= moved.horizon && !moved.restarts;
         *own = background.at[s][p][o] == ABSENT ? held.at[s][p][o] : asserted.at[s][p][o];
         if (!held_until_now || *own == ABSENT) self->shown.at[s][p][o] = ABSENT;
-        if (!held_until_now && asserted.at[s][p][o] == ABSENT)
+        if (!held_until_now && asserted.at[s][p][o] == ABSENT) {
             due.at[s][p][o] = self->shown.at[s][p][o] = *own;
+        }
     }
     return due;
 }
@@ -183,8 +184,9 @@ static const char *take_event(trial *self, int64_t time)
                                 .limits = &WEIR_DEFAULT_LIMITS};
     const weir_conclusions conclusions = weir_reasoner_take(self->reasoner, &intake);
     self->published_count += conclusions.facts.count;
-    if (conclusions.verdict != (moved.is_missed ? WEIR_MISSED_WINDOW : WEIR_REASONED))
+    if (conclusions.verdict != (moved.is_missed ? WEIR_MISSED_WINDOW : WEIR_REASONED)) {
         return "the verdict";
+    }
     if (!is_exactly(self, &conclusions.facts, &due)) return "what is published";
     if (one_in(&self->random, 2)) return NULL;
 
@@ -192,8 +194,9 @@ static const char *take_event(trial *self, int64_t time)
     weir_reasoner_show_facts(self->reasoner);
     weir_quad_search all =
         weir_quad_store_find(self->store, WEIR_LIVE, WEIR_PRESENT, (weir_quad){0});
-    for (const weir_quad *quad; (quad = weir_quad_search_next(&all));)
+    for (const weir_quad *quad; (quad = weir_quad_search_next(&all));) {
         WEIR_ARENA_PUSH(&self->arena, &in_store, *quad);
+    }
     return is_exactly(self, &in_store, &self->shown) ? NULL : "what the knowledge base holds";
 }
 
@@ -231,15 +234,17 @@ static size_t run_trial(unsigned seed, weir_window window)
     start_trial(self, &rule_arena, window);
     int64_t time = 100;
     for (unsigned step = 0; step < EVENT_COUNT; step++, weir_arena_reset(&self->arena)) {
-        if (one_in(&self->random, step ? 25 : 2))
+        if (one_in(&self->random, step ? 25 : 2)) {
             change_knowledge(self, random_triples(self, roll(&self->random, 5), INT64_MAX));
+        }
         if (one_in(&self->random, 25)) restart_from_snapshot(self);
         time += roll(&self->random, one_in(&self->random, 12) ? 20 : 3);
         const char *difference =
             take_event(self, one_in(&self->random, 6) ? time - roll(&self->random, 15) : time);
-        if (difference)
+        if (difference) {
             fail_msg("seed %u, event %u: %s differs, with\n%s", seed, step, difference,
                      weir_buffer_string(&self->text));
+        }
     }
     const size_t published_count = self->published_count;
     weir_reasoner_destroy(self->reasoner);

@@ -79,9 +79,10 @@ static outcome read_with(weir_shapes *shapes, weir_arena *arena, weir_format for
 static bool are_same(const outcome *a, const outcome *b)
 {
     if (a->status != b->status || a->graph.count != b->graph.count) return false;
-    if (a->status != WEIR_OK)
+    if (a->status != WEIR_OK) {
         return strcmp(a->error.message, b->error.message) == 0 &&
                a->error.position.column == b->error.position.column;
+    }
     for (size_t i = 0; i < a->graph.count; i++) {
         if (!weir_quad_agrees(&a->graph.items[i], &b->graph.items[i], WEIR_SPOG)) return false;
     }
@@ -103,8 +104,9 @@ TEST(shapes_equal_a_full_parse)
             const int credit = shapes.credit;
             const outcome quick = read_with(&shapes, &arena, format, text);
             const outcome full = read_with(NULL, &arena, format, text);
-            if (!are_same(&quick, &full))
+            if (!are_same(&quick, &full)) {
                 fail_msg("seed %u: %.*s", seed, (int)text.length, text.data);
+            }
             fit_count += shapes.credit == credit + 1;
             weir_shapes_trim(&shapes);
         }

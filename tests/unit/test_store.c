@@ -137,8 +137,9 @@ static broker *run(unsigned failing_operation, bool loses_power, uint64_t retain
         self->clock = (number + 1) * WEIR_SECOND;
         bool is_acknowledged = false;
         for (unsigned tries = 1; attempt(self, number, &is_acknowledged) != WEIR_OK; tries++) {
-            if (tries == ATTEMPTS_MAX)
+            if (tries == ATTEMPTS_MAX) {
                 fail_msg("after operation %u failed: %s", failing_operation, self->error.message);
+            }
         }
     }
     self->disk->failing_operation = 0;
@@ -172,8 +173,9 @@ static void break_each_operation(bool loses_power, uint64_t retain_size)
             is_same &= weir_slice_equal(weir_buffer_slice(&broken->heard),
                                         weir_buffer_slice(&clean->heard));
         }
-        if (!is_same)
+        if (!is_same) {
             fail_msg("the subscriber heard otherwise after operation %u failed", operation);
+        }
         finish(broken);
     }
     finish(clean);
@@ -198,16 +200,18 @@ static weir_status read_all(broker *self, weir_buffer *out)
     const weir_store_options options = {.disk = &self->disk->disk};
     stop(self);
     WEIR_TRY(weir_store_open(&options, &self->store, &self->error));
-    for (size_t i = 0; i < WEIR_COUNT(streams); i++)
+    for (size_t i = 0; i < WEIR_COUNT(streams); i++) {
         WEIR_TRY(read_on(self, streams[i], &(uint64_t){0}, out));
+    }
     return WEIR_OK;
 }
 
 TEST(a_flipped_bit_is_never_served_or_skipped)
 {
     broker *self = run(0, false, UINT64_MAX);
-    for (unsigned number = MESSAGE_COUNT; number < MESSAGE_COUNT + 3; number++)
+    for (unsigned number = MESSAGE_COUNT; number < MESSAGE_COUNT + 3; number++) {
         assert_int_equal(publish(self, number), WEIR_OK);
+    }
     const size_t last_commit = weir_log_last(&self->store->log)->size;
     assert_int_equal(configure(self),
                      WEIR_OK); /* In the last commit, decay looks like a torn write. */
