@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(weir VERSION 0.1.0 LANGUAGES C)
 
 option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEIR_FUZZ "Build only the fuzzer; it needs Clang and WEIR_SANITIZE" OFF)
 option(WEIR_TESTS "Build the unit tests, and treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 17)
@@ -17,14 +18,22 @@ endif()
 if(WEIR_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_link_options("$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>") # Starts sooner.
+  add_compile_definitions(WEIR_SANITIZE)
 else()
   add_compile_options(-O3 -D_FORTIFY_SOURCE=2 -fno-plt)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 
+if(WEIR_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libcurl>=7.85 libevent_core libmicrohttpd libpcre2-8 libxxhash yaml-0.1 zlib)
+  expat>=2.4 geos>=3.11 gnutls libcurl>=7.85 libevent_core libmicrohttpd libmosquitto>=2.0
+  libpcre2-8 libxxhash rdkafka>=2.0 yaml-0.1 zlib)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -32,10 +41,18 @@ list(REMOVE_ITEM core_sources ${cli_sources})
 
 add_library(weir_core STATIC ${core_sources})
 target_include_directories(weir_core PUBLIC src)
-target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES m)
+target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
-set(examples ${PROJECT_SOURCE_DIR}/examples/traffic/weir.yaml
-  ${PROJECT_SOURCE_DIR}/examples/traffic/traffic.rules)
+if(WEIR_FUZZ)
+  add_executable(fuzz_readers tests/fuzz/fuzz_readers.c)
+  target_link_libraries(fuzz_readers PRIVATE weir_core -fsanitize=fuzzer)
+  return()
+endif()
+
+set(examples traffic/weir.yaml traffic/traffic.rules warehouse/weir.yaml
+  coldchain/weir.yaml coldchain/fleet.ttl coldchain/places.geojson coldchain/cargo.csv
+  rfid/seoul.yaml rfid/busan.yaml rfid/jeju.yaml rfid/korea.ttl)
+list(TRANSFORM examples PREPEND ${PROJECT_SOURCE_DIR}/examples/)
 add_custom_command(OUTPUT examples.c
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=examples.c "-DFILES=${examples}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${examples} cmake/embed.cmake VERBATIM)

@@ -4,10 +4,12 @@ JOBS ?= $(shell nproc)
 PYTHON := build/venv/bin/python
 export WEIR_TEST_DATA ?= $(abspath ../shared/data)
 
-.PHONY: all demo test lint format bench clean
+.PHONY: all demo test test-cluster fuzz lint format bench clean
 
 # $(call build,FOLDER,CMAKE OPTIONS)
 build = cmake -S . -B $1 -G Ninja --log-level=WARNING $2 >/dev/null && cmake --build $1 -j $(JOBS)
+BENCHMARKS := formats subscriptions join places rfid network cluster
+FUZZ_BUILD := -DCMAKE_C_COMPILER=clang -DWEIR_SANITIZE=ON -DWEIR_FUZZ=ON
 
 all:
 	@scripts/setup --check build
@@ -19,13 +21,24 @@ demo:
 	@build/weir demo traffic
 
 test:
-	@scripts/setup build test
-	@$(call build,build,-DWEIR_TESTS=ON)
+	@scripts/setup build test fuzz
+	@$(call build,build,-DWEIR_TESTS=ON) --target weir
 	@$(call build,build/sanitized,-DWEIR_TESTS=ON -DWEIR_SANITIZE=ON)
-	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir build/sanitized -j $(JOBS) --output-on-failure --no-tests=error
-	WEIR_BINARY=build/weir $(PYTHON) -m pytest -n $(JOBS)
-	WEIR_BINARY=build/sanitized/weir $(PYTHON) -m pytest -n $(JOBS)
+	WEIR_BINARY=build/weir $(PYTHON) -m pytest -n $(JOBS) -m bulk
+	WEIR_BINARY=build/sanitized/weir $(PYTHON) -m pytest -n $(JOBS) -m 'not bulk and not kafka'
+	@$(call build,build/fuzz,$(FUZZ_BUILD))
+	python3 scripts/fuzz.py --runs 10000
+
+test-cluster:
+	@scripts/setup build test kafka
+	@$(call build,build/sanitized,-DWEIR_TESTS=ON -DWEIR_SANITIZE=ON) --target weir
+	WEIR_BINARY=build/sanitized/weir $(PYTHON) -m pytest -n $(JOBS) -m kafka
+
+fuzz:
+	@scripts/setup build fuzz
+	@$(call build,build/fuzz,$(FUZZ_BUILD))
+	python3 scripts/fuzz.py $(FUZZ_OPTIONS)
 
 lint:
 	@scripts/setup build test lint
@@ -37,9 +50,10 @@ format:
 	scripts/lint --fix
 
 bench:
-	@scripts/setup build bench
+	@scripts/setup build bench kafka
 	@$(call build,build)
-	python3 bench/traffic.py $(BENCH_OPTIONS)
+	@status=0; for each in 'traffic.py $(BENCH_OPTIONS)' $(BENCHMARKS:=.py); do \
+		echo "python3 bench/$$each"; python3 bench/$$each || status=1; done; exit $$status
 
 clean:
 	rm -rf build

@@ -3,12 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Blocks start small because each of a million subscriptions has an arena of its own. */
 enum { BLOCK_MIN = 512, BLOCK_MAX = 1 << 20 };
 
 typedef struct weir_arena_block {
     struct weir_arena_block *previous;
-    size_t size;
+    size_t size, total_size; /* The second counts those before it too. */
     char bytes[];
 } block;
 
@@ -26,6 +25,7 @@ void weir_arena_extend(weir_arena *arena, size_t size)
     block *fresh = weir_allocate(sizeof(block) + room);
     fresh->previous = arena->block;
     fresh->size = room;
+    fresh->total_size = room + weir_arena_size(arena);
     use_block(arena, fresh);
 }
 
@@ -78,6 +78,22 @@ static void free_blocks(block *newest)
     }
 }
 
+void weir_arena_rewind(weir_arena *arena, weir_arena mark)
+{
+    while (arena->block != mark.block) {
+        block *previous = arena->block->previous;
+        free(arena->block);
+        arena->block = previous;
+    }
+    *arena = mark;
+    WEIR_POISON(mark.next, mark.room);
+}
+
+size_t weir_arena_size(const weir_arena *arena)
+{
+    return arena->block ? arena->block->total_size : 0;
+}
+
 void weir_arena_reset(weir_arena *arena)
 {
     if (!arena->block || arena->block->size > BLOCK_MAX) {
@@ -86,6 +102,7 @@ void weir_arena_reset(weir_arena *arena)
     }
     free_blocks(arena->block->previous);
     arena->block->previous = NULL;
+    arena->block->total_size = arena->block->size;
     use_block(arena, arena->block);
 }
 

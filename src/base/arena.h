@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/slice.h"
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef WEIR_SANITIZE
 #include <sanitizer/asan_interface.h>
 #define WEIR_POISON ASAN_POISON_MEMORY_REGION
 #define WEIR_UNPOISON ASAN_UNPOISON_MEMORY_REGION
@@ -41,6 +41,12 @@ void *weir_arena_duplicate(weir_arena *arena, const void *bytes, size_t size);
 weir_slice weir_arena_copy(weir_arena *arena, weir_slice text);
 __attribute__((format(printf, 2, 3))) weir_slice weir_arena_format(weir_arena *arena,
                                                                    const char *format, ...);
+
+/* Releases what was allocated since `mark`, which is a copy of the arena as it was then. */
+void weir_arena_rewind(weir_arena *arena, weir_arena mark);
+
+/* The bytes that it has taken from the heap. */
+size_t weir_arena_size(const weir_arena *arena);
 
 /* Releases everything, but keeps a block of modest size for the next use. */
 void weir_arena_reset(weir_arena *arena);

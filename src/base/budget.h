@@ -5,9 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct {
+typedef struct weir_budget {
     int64_t steps_left; /* Negative once it is overrun. */
+    /* May be NULL. Work outside the engine, which no replay repeats, is given its steps a few at a
+     * time by this, for as long as it has time and memory left. */
+    bool (*renew)(struct weir_budget *budget);
 } weir_budget;
+
+static inline weir_budget weir_budget_of(uint64_t steps)
+{
+    return (weir_budget){.steps_left = (int64_t)steps};
+}
 
 static inline bool weir_budget_overrun(const weir_budget *budget)
 {
@@ -18,7 +26,13 @@ static inline bool weir_budget_overrun(const weir_budget *budget)
 static inline bool weir_spend(weir_budget *budget, size_t steps)
 {
     budget->steps_left -= (int64_t)steps;
-    return budget->steps_left >= 0;
+    return budget->steps_left >= 0 || (budget->renew && budget->renew(budget));
+}
+
+/* For work that has met a bound of its own. Nothing renews the budget after this. */
+static inline void weir_budget_exhaust(weir_budget *budget)
+{
+    *budget = (weir_budget){.steps_left = -1};
 }
 
 /* Text costs by its length, so that a budget bounds memory too. */

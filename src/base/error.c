@@ -75,7 +75,12 @@ void weir_suggestion_offer(weir_suggestion *suggestion, weir_slice word)
     if (word.length > WORD_MAX || suggestion->typed.length > WORD_MAX) return;
     const size_t distance = edit_distance(suggestion->typed, word);
     if (distance > 1 + word.length / 5 || distance >= word.length) return;
-    if (suggestion->best.length && distance >= suggestion->distance) return;
+    /* Words may be offered in a table's order, so a tie goes by spelling. */
+    if (suggestion->best.length &&
+        (distance == suggestion->distance ? weir_slice_compare(word, suggestion->best) >= 0
+                                          : distance > suggestion->distance)) {
+        return;
+    }
     suggestion->best = word;
     suggestion->distance = distance;
 }

@@ -12,10 +12,13 @@ typedef enum {
     WEIR_UNSUPPORTED, /* A format that weir does not read or write. */
     WEIR_NOT_FOUND,
     WEIR_CONFLICT,
-    WEIR_GONE, /* Retention took it. */
+    WEIR_FORBIDDEN,
+    WEIR_OUTDATED, /* It is no longer as the asker has it. */
+    WEIR_GONE,     /* Retention took it. */
     WEIR_DISK_FULL,
     WEIR_IO_FAILED,
-    WEIR_DAMAGED, /* Stored bytes fail their checksum, or make no sense. */
+    WEIR_DAMAGED,    /* Stored bytes fail their checksum, or make no sense. */
+    WEIR_NOT_SERVED, /* By a cluster. */
 } weir_status;
 
 typedef struct {
@@ -57,6 +60,20 @@ __attribute__((format(printf, 2, 3))) void weir_error_prefix(weir_error *error, 
 
 /* The position just after `text`, if that begins at `start`. */
 weir_position weir_position_after(weir_position start, weir_slice text);
+
+/* Works out the positions of places that are asked for in order, counting each byte once. */
+typedef struct {
+    const char *counted;
+    weir_position position; /* Of that byte. */
+} weir_locator;
+
+static inline weir_position weir_locate(weir_locator *locator, const char *at)
+{
+    locator->position =
+        weir_position_after(locator->position, weir_slice_between(locator->counted, at));
+    locator->counted = at;
+    return locator->position;
+}
 
 /* Finds the word that a misspelling was meant to be. Start with only `typed` set. */
 typedef struct {

@@ -17,6 +17,13 @@ __attribute__((returns_nonnull)) void *weir_reallocate(void *block, size_t count
 /* For allocations that a library made: returns `block`, or exits if it is NULL. */
 __attribute__((returns_nonnull)) void *weir_allocated(void *block);
 
+/* Asks for all of a block at once, where reading it would wait for each line in turn. It need not
+ * all be the caller's. */
+static inline void weir_prefetch(const void *block, size_t size)
+{
+    for (size_t at = 0; at < size + 63; at += 64) __builtin_prefetch((const char *)block + at);
+}
+
 /* qsort, allowing the NULL of an empty array. */
 void weir_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 

@@ -42,6 +42,19 @@ static inline void *weir_probe_next(weir_probe *probe)
     }
 }
 
+static inline void weir_table_prefetch(const weir_table *table, uint64_t hash)
+{
+    if (table->count) __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+}
+
+/* A step after that, for the first item with the hash. */
+static inline void weir_table_prefetch_item(const weir_table *table, uint64_t hash, size_t size)
+{
+    weir_probe probe = weir_table_probe(table, hash);
+    const void *item = weir_probe_next(&probe);
+    if (item) weir_prefetch(item, size);
+}
+
 void weir_table_add(weir_table *table, uint64_t hash, void *item);
 
 /* `item` must be in the table, under `hash`. */

@@ -1,5 +1,9 @@
 #include "base/text.h"
 
+#include <locale.h>
+#include <threads.h>
+#include <wctype.h>
+
 bool weir_read_hex(weir_slice text, size_t digit_count, uint64_t *value)
 {
     *value = 0;
@@ -108,4 +112,28 @@ bool weir_put_percent_decoded(weir_buffer *buffer, weir_slice text)
         weir_put_char(buffer, (char)byte);
     }
     return true;
+}
+
+static locale_t unicode;
+
+static void load_unicode(void)
+{
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+void weir_put_cased(weir_buffer *buffer, weir_slice text, bool is_upper)
+{
+    static once_flag loading = ONCE_FLAG_INIT;
+    uint32_t character;
+    for (size_t size; (size = weir_utf8_decode(text, &character));) {
+        if (size > 1) call_once(&loading, load_unicode);
+        if (size > 1 && unicode) {
+            character = (is_upper ? towupper_l : towlower_l)(character, unicode);
+        }
+        if (weir_is_letter((int)character)) {
+            character = is_upper ? character & ~0x20U : character | 0x20;
+        }
+        weir_put_utf8(buffer, character);
+        text = weir_slice_after(text, size);
+    }
 }

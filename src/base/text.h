@@ -60,6 +60,9 @@ size_t weir_utf8_valid_length(weir_slice text);
 size_t weir_utf8_count(weir_slice text);
 void weir_put_utf8(weir_buffer *buffer, uint32_t character);
 
+/* Appends UTF-8 text in upper or lower case. Without the C.UTF-8 locale, only ASCII changes. */
+void weir_put_cased(weir_buffer *buffer, weir_slice text, bool is_upper);
+
 /* `text` without a byte order mark. */
 weir_slice weir_skip_bom(weir_slice text);
 

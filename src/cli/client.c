@@ -66,6 +66,8 @@ static CURLcode perform(exchange *self)
         weir_arena_format(&arena, "%.*s%s", (int)url.length, url.data, call->path).data);
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "localhost,127.0.0.0/8,::1");
+    const char *authority = getenv("WEIR_CA_FILE");
+    if (authority && *authority) curl_easy_setopt(curl, CURLOPT_CAINFO, authority);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS_MAX);
@@ -132,6 +134,12 @@ weir_status weir_client_call(weir_client *client, const weir_call_options *call,
     exchange self = {.client = client, .call = call};
     client->reply.length = 0;
     const CURLcode result = perform(&self);
+    if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
+        return weir_fail(error, WEIR_BAD_INPUT,
+                         "cannot trust the broker at %.*s: %s; WEIR_CA_FILE may name the "
+                         "certificate that signed its own",
+                         WEIR_SHOW(client->url), curl_easy_strerror(result));
+    }
     if (result != CURLE_OK && !self.has_hung_up) {
         return weir_fail(error, WEIR_IO_FAILED, "%s %.*s: %s%s",
                          client->status ? "lost the broker at" : "cannot reach a broker at",
@@ -140,6 +148,14 @@ weir_status weir_client_call(weir_client *client, const weir_call_options *call,
     }
     if (client->status / 100 == 2) return WEIR_OK;
     return weir_client_problem(weir_buffer_slice(&client->reply), client->status, error);
+}
+
+weir_slice weir_client_header(const weir_client *client, const char *name)
+{
+    struct curl_header *header;
+    const bool has_it =
+        curl_easy_header(client->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+    return weir_slice_of(has_it ? header->value : NULL);
 }
 
 const char *weir_client_path(weir_arena *arena, const char *collection, weir_slice name,

@@ -12,6 +12,11 @@
         "url", "URL", "the broker (default $WEIR_URL, or http://127.0.0.1:7480)", 0, false         \
     }
 
+#define WEIR_JSON_FLAG                                                                             \
+    {                                                                                              \
+        "json", NULL, "print the broker's answer as it is", 0, false                               \
+    }
+
 typedef struct {
     CURL *curl;
     weir_slice url;
@@ -37,6 +42,9 @@ typedef struct {
 /* Fails with WEIR_IO_FAILED if the broker cannot be reached or cannot serve just now, which is
  * worth another try. For any other error it gives the broker's message and position. */
 weir_status weir_client_call(weir_client *client, const weir_call_options *call, weir_error *error);
+
+/* One of the last reply's, until the next call; empty if it had none. */
+weir_slice weir_client_header(const weir_client *client, const char *name);
 
 /* Parses JSON from the broker. The tree points into `json`. */
 weir_status weir_client_parse(weir_arena *arena, weir_slice json, weir_tree **tree,

@@ -1,7 +1,8 @@
 /* The config file, with the files that it names read in. */
 #pragma once
 
-#include "store/store.h"
+#include "knowledge/unused_axioms.h"
+#include "server/server.h"
 
 /* It must not move. Every slice is followed by a NUL. */
 typedef struct {
@@ -10,10 +11,16 @@ typedef struct {
     weir_slice name, listen, data;
 
     weir_limits limits;
+    const weir_tree *limit_fields; /* May be NULL. */
     bool auto_create;
     weir_prefixes prefixes;
     weir_definitions definitions;
-    weir_buffer knowledge; /* See weir_encode_graph. Empty if there is none. */
+    weir_connector_specs connectors;
+    weir_cluster_spec cluster;
+    weir_access access;
+    weir_contexts contexts;           /* Its own, and those that the user has saved. */
+    weir_buffer knowledge;            /* See weir_encode_graph. Empty if there is none. */
+    weir_unused_axioms unused_axioms; /* In that. */
 } weir_config;
 
 /* `path` may be NULL. An error's position is in that file, unless the error names another.
@@ -24,7 +31,7 @@ void weir_config_free(weir_config *config);
 /* The entries that start an engine and bring it into line with the config, in order. They take the
  * definitions with them. Without a file, there is only the start. */
 typedef struct {
-    weir_entry items[3];
+    weir_entry items[4];
     size_t count;
 } weir_config_entries;
 
@@ -34,6 +41,14 @@ weir_config_entries weir_config_take_entries(weir_config *config, uint64_t broke
  */
 weir_status weir_config_start_engine(weir_config *config, weir_engine **engine, weir_error *error);
 
-/* The published stream with that name, or the only one if `name` is NULL. */
+/* Fails for a place that one of its subscriptions names and the engine does not know. `exempt`
+ * holds names of subscriptions, and may be NULL. */
+weir_status weir_config_check_names(const weir_config *config, const weir_engine *engine,
+                                    const weir_table *exempt, weir_error *error);
+
+/* Prints the warnings about each subscription. */
+void weir_config_print_warnings(const weir_engine *engine);
+
+/* The published stream with that name. If `name` is NULL, the only one that weir does not feed. */
 weir_status weir_config_pick_stream(const weir_engine *engine, const char *name,
                                     weir_stream **stream, weir_error *error);

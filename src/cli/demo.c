@@ -1,21 +1,24 @@
-/* weir demo: a real broker in a child process, with a simulated fleet and a subscriber as its
+/* weir demo: real brokers in child processes, with simulated devices and a subscriber as their
  * clients. */
+#include "cli/demo.h"
+
 #include <errno.h>
 #include <ftw.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/client.h"
 #include "cli/examples.h"
 #include "cli/progress.h"
 #include "cli/serve.h"
-#include "cli/taxis.h"
 
-enum { SPEED_UP = 60, ROUNDS_PER_SECOND = 10, DEFAULT_SECONDS = 15, SECONDS_MAX = 86400 };
+enum { DEFAULT_SECONDS = 15, SECONDS_MAX = 86400 };
+
+/* The first is the default. */
+static const weir_demo *const demos[] = {&weir_traffic_demo, &weir_warehouse_demo,
+                                         &weir_coldchain_demo, &weir_rfid_demo};
 
 static volatile sig_atomic_t is_interrupted;
 
@@ -25,146 +28,208 @@ static void interrupt(int signal_number)
     is_interrupted = true;
 }
 
-typedef struct {
-    weir_client client;
-    weir_arena arena; /* For one round. */
-    weir_buffer cursor;
-    uint64_t fix_count, alert_count;
-    weir_error error;
-} audience;
+/* ---- What the demos share */
 
-static weir_slice last_segment(weir_slice iri)
+weir_slice weir_last_part(weir_slice text, char separator)
 {
-    weir_slice segment = {0};
-    while (iri.length) segment = weir_slice_split(&iri, '/');
-    return segment;
+    weir_slice part = {0};
+    while (text.length) part = weir_slice_split(&text, separator);
+    return part;
 }
 
-static void print_alert(const weir_tree *event)
+void weir_print_clock(const weir_tree *event)
 {
     enum { CLOCK_AT = sizeof "2026-03-01T" - 1, CLOCK_LENGTH = sizeof "10:00:00" - 1 };
-    const weir_slice time = weir_field_text(event, "time");
-    const weir_tree *data = weir_tree_get(event, "data");
-    const weir_slice cell = last_segment(weir_field_text(weir_tree_get(data, "t:stuckIn"), "@id"));
-    printf("%.*s  Jam alert: %.*s has been stuck for over 90 s in cell %.*s\n", CLOCK_LENGTH,
-           time.data + CLOCK_AT, WEIR_SHOW(last_segment(weir_field_text(event, "key"))),
-           WEIR_SHOW(cell));
+    printf("%.*s  ", CLOCK_LENGTH, weir_field_text(event, "time").data + CLOCK_AT);
 }
 
-static weir_status print_new_alerts(audience *self)
+weir_status weir_stage_publish(weir_stage *stage, const char *stream, weir_slice lines)
 {
-    const char *path =
-        weir_arena_format(&self->arena, "/streams/jam-alerts/events%s%s",
-                          self->cursor.length ? "?after=" : "", weir_buffer_string(&self->cursor))
-            .data;
-    WEIR_TRY(weir_client_call(&self->client, &(weir_call_options){.method = "GET", .path = path},
-                              &self->error));
-    for (weir_slice lines = weir_buffer_slice(&self->client.reply); lines.length;
-         self->alert_count++) {
+    const char *path = weir_client_path(&stage->arena, "streams", weir_slice_of(stream), "/events");
+    const weir_call_options post = {.method = "POST", .path = path, .body = lines};
+    return weir_client_call(&stage->client, &post, &stage->error);
+}
+
+static weir_status get(weir_stage *stage, const char *path)
+{
+    return weir_client_call(&stage->client, &(weir_call_options){.method = "GET", .path = path},
+                            &stage->error);
+}
+
+weir_status weir_stage_get(weir_stage *stage, const char *path, weir_tree **answer)
+{
+    WEIR_TRY(get(stage, path));
+    const weir_slice text = weir_arena_copy(&stage->arena, weir_buffer_slice(&stage->client.reply));
+    return weir_client_parse(&stage->arena, text, answer, &stage->error);
+}
+
+void weir_stage_turn_to(weir_stage *stage, size_t broker)
+{
+    stage->client.url = weir_slice_of(stage->urls[broker]);
+}
+
+weir_status weir_stage_read(weir_stage *stage, weir_stage_feed *feed,
+                            void (*show)(void *state, const weir_tree *event), void *state)
+{
+    weir_buffer path = {.arena = &stage->arena};
+    weir_put_format(&path, "/streams/%s/events?", feed->stream);
+    if (feed->watcher) weir_put_format(&path, "watcher=%s&", feed->watcher);
+    if (feed->cursor.length) weir_put_format(&path, "after=%s&", weir_buffer_string(&feed->cursor));
+    path.length--; /* The last `?` or `&`. */
+    WEIR_TRY(get(stage, weir_buffer_string(&path)));
+    feed->cursor.arena = &stage->state_arena;
+    for (weir_slice lines = weir_buffer_slice(&stage->client.reply); lines.length; feed->count++) {
+        const weir_slice line = weir_slice_split(&lines, '\n');
         weir_tree *event;
-        WEIR_TRY(
-            weir_client_parse(&self->arena, weir_slice_split(&lines, '\n'), &event, &self->error));
-        print_alert(event);
-        self->cursor.length = 0;
-        weir_put(&self->cursor, weir_field_text(event, "cursor"));
+        WEIR_TRY(weir_client_parse(&stage->arena, line, &event, &stage->error));
+        show(state, event);
+        feed->cursor.length = 0;
+        weir_put(&feed->cursor, weir_field_text(event, "cursor"));
     }
-    fflush(stdout);
     return WEIR_OK;
 }
 
-/* The fleet starts in the past, so that at its speed it reaches the present as the demo ends. */
-static weir_status play(audience *self, int64_t seconds)
+weir_status weir_stage_count(weir_stage *stage, const char *stream, uint64_t *count)
 {
-    const weir_time start = (weir_wall_clock() / WEIR_SECOND - seconds * SPEED_UP) * WEIR_SECOND;
+    weir_tree *status;
+    WEIR_TRY(weir_stage_get(stage, "/status", &status));
+    const weir_tree *streams = weir_tree_get(status, "streams");
+    WEIR_EACH_CHILD (each, streams) {
+        if (weir_slice_is(weir_field_text(each, "name"), stream) &&
+            weir_slice_to_count(weir_field_text(each, "events"), count)) {
+            return WEIR_OK;
+        }
+    }
+    return weir_fail(&stage->error, WEIR_NOT_FOUND, "the broker has no count for `%s`", stream);
+}
+
+/* ---- Running one */
+
+static weir_status play(weir_stage *stage, const weir_demo *demo)
+{
+    void *state = demo->start(stage);
     const double started = weir_seconds_now();
-    weir_fleet fleet;
-    weir_fleet_start(&fleet, start);
-    for (int64_t round = 1; round <= seconds * ROUNDS_PER_SECOND && !is_interrupted; round++) {
-        weir_arena_reset(&self->arena);
-        weir_buffer fixes = {.arena = &self->arena};
-        self->fix_count += weir_fleet_drive(
-            &fleet, start + round * SPEED_UP * WEIR_SECOND / ROUNDS_PER_SECOND, &fixes);
-        const weir_call_options post = {
-            .method = "POST", .path = "/streams/gps/events", .body = weir_buffer_slice(&fixes)};
-        WEIR_TRY(weir_client_call(&self->client, &post, &self->error));
-        WEIR_TRY(print_new_alerts(self));
-        weir_sleep(started + (double)round / ROUNDS_PER_SECOND - weir_seconds_now());
+    const int64_t round_count = stage->seconds * WEIR_ROUNDS_PER_SECOND;
+    for (int64_t round = 1; round <= round_count && !is_interrupted; round++) {
+        weir_arena_reset(&stage->arena);
+        const weir_status status = demo->play(stage, state, round);
+        if (status != WEIR_OK && !is_interrupted) return status;
+        fflush(stdout);
+        weir_sleep(started + (double)round / WEIR_ROUNDS_PER_SECOND - weir_seconds_now());
     }
-    return WEIR_OK;
+    const weir_status status = demo->sum_up(stage, state);
+    return is_interrupted ? WEIR_OK : status;
 }
 
-static int watch(const char *url, int64_t seconds)
-{
-    audience self = {.client = weir_client_open(url)};
-    printf("%d simulated taxis report to the broker at %d times real speed, for %" PRId64 " s.\n"
-           "The 14 traffic rules run on every fix. To look on from another terminal:\n"
-           "  weir tail traffic --url %s\n\n",
-           WEIR_TAXI_COUNT, SPEED_UP, seconds, url);
-    const bool failed = play(&self, seconds) != WEIR_OK && !is_interrupted;
-    if (!failed) {
-        printf("\n%" PRIu64 " GPS fixes went in, and %" PRIu64
-               " alerts came out. The config is examples/traffic/weir.yaml.\n",
-               self.fix_count, self.alert_count);
-    }
-    weir_client_close(&self.client);
-    weir_arena_free(&self.arena);
-    weir_buffer_free(&self.cursor);
-    return failed ? weir_report(NULL, &self.error, WEIR_EXIT_FAILED) : WEIR_EXIT_OK;
-}
+typedef struct {
+    const weir_demo *demo;
+    const char *folder;
+    weir_arena *arena;
+    size_t count;
+    weir_listener listeners[WEIR_DEMO_BROKERS_MAX];
+    weir_config configs[WEIR_DEMO_BROKERS_MAX];
+    pid_t processes[WEIR_DEMO_BROKERS_MAX];
+} cast;
 
-static int run_broker_and_watch(weir_config *config, const weir_listener *listener, int64_t seconds)
+static int watch(const cast *self, int64_t seconds)
 {
-    const pid_t broker = fork();
-    if (broker == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        _exit(weir_serve(config, listener));
-    }
-    close(listener->socket);
-    if (broker < 0) {
-        perror("weir: cannot start the broker");
-        return WEIR_EXIT_FAILED;
-    }
+    const char *url = self->listeners[0].url;
+    weir_stage stage = {.client = weir_client_open(url), .url = url, .seconds = seconds};
+    for (size_t i = 0; i < self->count; i++) stage.urls[i] = self->listeners[i].url;
     signal(SIGINT, interrupt);
     signal(SIGTERM, interrupt);
     signal(SIGPIPE, interrupt);
-    const int status = watch(listener->url, seconds);
-    kill(broker, SIGTERM);
-    waitpid(broker, NULL, 0);
+    const weir_status status = play(&stage, self->demo);
+    weir_client_close(&stage.client);
+    weir_arena_free(&stage.arena);
+    weir_arena_free(&stage.state_arena);
+    return status == WEIR_OK ? WEIR_EXIT_OK : weir_report(NULL, &stage.error, WEIR_EXIT_FAILED);
+}
+
+/* The listeners before this one have been handed over already. */
+static bool start_broker(cast *self, size_t number)
+{
+    const pid_t process = self->processes[number] = fork();
+    if (process == 0) {
+        setsid(); /* Ctrl-C must leave it up for the summary. */
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        for (size_t i = number + 1; i < self->count; i++) close(self->listeners[i].socket);
+        _exit(weir_serve(&self->configs[number], &self->listeners[number]));
+    }
+    close(self->listeners[number].socket);
+    if (process < 0) perror("weir: cannot start the broker");
+    return process > 0;
+}
+
+/* Each broker dials only those after it, so it stops first, and sees no link break. */
+static int run_brokers_and_watch(cast *self, int64_t seconds)
+{
+    size_t count = 0;
+    while (count < self->count && start_broker(self, count)) count++;
+    const int status = count == self->count ? watch(self, seconds) : WEIR_EXIT_FAILED;
+    for (size_t i = 0; i < count; i++) {
+        kill(self->processes[i], SIGTERM);
+        waitpid(self->processes[i], NULL, 0);
+    }
     return status;
 }
 
-static weir_status unpack(weir_arena *arena, const char *folder, weir_error *error)
+static const char *with_free_ports(const cast *self, weir_slice text)
 {
-    for (const weir_example_file *example = weir_traffic_files; example->name; example++) {
-        FILE *file = fopen(weir_arena_format(arena, "%s/%s", folder, example->name).data, "w");
-        const bool is_written = file && fputs((const char *)example->text, file) >= 0;
+    const weir_slice usual = WEIR_SLICE("http://127.0.0.1:748");
+    weir_buffer out = {.arena = self->arena};
+    for (size_t at; (at = weir_slice_find(text, usual)) != SIZE_MAX;) {
+        const size_t number = (size_t)(text.data[at + usual.length] - '0');
+        weir_put(&out, (weir_slice){text.data, at});
+        weir_put_text(&out, self->listeners[number % self->count].url);
+        text = weir_slice_after(text, at + usual.length + 1);
+    }
+    weir_put(&out, text);
+    return weir_buffer_string(&out);
+}
+
+static weir_status unpack(const cast *self, weir_error *error)
+{
+    for (const weir_example_file *example = weir_example_files; example->name; example++) {
+        if (strcmp(example->example, self->demo->name) != 0) continue;
+        const char *text = with_free_ports(self, weir_slice_of((const char *)example->text));
+        FILE *file =
+            fopen(weir_arena_format(self->arena, "%s/%s", self->folder, example->name).data, "w");
+        const bool is_written = file && fputs(text, file) >= 0;
         if ((file && fclose(file) != 0) || !is_written) {
-            return weir_fail(error, WEIR_IO_FAILED, "cannot write to %s: %s", folder,
+            return weir_fail(error, WEIR_IO_FAILED, "cannot write to %s: %s", self->folder,
                              strerror(errno));
         }
     }
     return WEIR_OK;
 }
 
-static int run_in(weir_arguments *arguments, const char *folder, int64_t seconds)
+static weir_status prepare(cast *self, const char *address, weir_error *error)
 {
-    const char *address = weir_flag_value(arguments, "listen");
-    weir_config config = {0};
-    weir_listener listener;
+    const char *const *names = self->demo->configs;
+    do {
+        WEIR_TRY(weir_listen(weir_slice_of(address && !self->count ? address : "127.0.0.1:0"),
+                             &(weir_access){0}, &self->listeners[self->count], error));
+    } while (++self->count < WEIR_DEMO_BROKERS_MAX && names[self->count]);
+    WEIR_TRY(unpack(self, error));
+    for (size_t i = 0; i < self->count; i++) {
+        const weir_slice path = weir_arena_format(self->arena, "%s/%s", self->folder, names[i]);
+        WEIR_TRY(weir_config_load(&self->configs[i], path.data, error));
+        self->configs[i].data = weir_arena_format(self->arena, "%s/data%zu", self->folder, i);
+    }
+    return WEIR_OK;
+}
+
+static int run_in(weir_arguments *arguments, const weir_demo *demo, const char *folder,
+                  int64_t seconds)
+{
+    cast self = {.demo = demo, .folder = folder, .arena = &arguments->arena};
     weir_error error;
-    weir_status status = unpack(&arguments->arena, folder, &error);
-    if (status == WEIR_OK) {
-        status = weir_config_load(
-            &config, weir_arena_format(&arguments->arena, "%s/weir.yaml", folder).data, &error);
-    }
-    if (status == WEIR_OK) {
-        status = weir_listen(weir_slice_of(address ? address : "127.0.0.1:0"), &listener, &error);
-    }
-    config.data = weir_arena_format(&arguments->arena, "%s/data", folder);
-    const int exit_status = status == WEIR_OK ? run_broker_and_watch(&config, &listener, seconds)
-                                              : weir_report(NULL, &error, WEIR_EXIT_FAILED);
-    weir_config_free(&config);
-    return exit_status;
+    const int status = prepare(&self, weir_flag_value(arguments, "listen"), &error) == WEIR_OK
+                           ? run_brokers_and_watch(&self, seconds)
+                           : weir_report(NULL, &error, WEIR_EXIT_FAILED);
+    for (size_t i = 0; i < self.count; i++) weir_config_free(&self.configs[i]);
+    return status;
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
@@ -173,7 +238,15 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
     return remove(path);
 }
 
-static int demo(weir_arguments *arguments)
+static const weir_demo *demo_named(weir_slice name)
+{
+    for (size_t i = 0; i < WEIR_COUNT(demos); i++) {
+        if (weir_slice_is(name, demos[i]->name)) return demos[i];
+    }
+    return NULL;
+}
+
+static int run_demo(weir_arguments *arguments)
 {
     enum { OPEN_FOLDERS_MAX = 4 };
     uint64_t seconds = DEFAULT_SECONDS;
@@ -181,9 +254,12 @@ static int demo(weir_arguments *arguments)
     if (seconds > SECONDS_MAX) {
         return weir_usage_error(arguments, "--seconds may be %d at most", SECONDS_MAX);
     }
-    if (arguments->operands.count && !weir_slice_is(arguments->operands.items[0], "traffic")) {
-        return weir_usage_error(arguments, "there is no demo `%s`; there is: traffic",
-                                arguments->operands.items[0].data);
+    const weir_demo *demo =
+        arguments->operands.count ? demo_named(arguments->operands.items[0]) : demos[0];
+    if (!demo) {
+        return weir_usage_error(
+            arguments, "there is no demo `%s`; there are: traffic, warehouse, coldchain, rfid",
+            arguments->operands.items[0].data);
     }
     const char *parent = getenv("TMPDIR");
     weir_buffer folder = {.arena = &arguments->arena};
@@ -192,15 +268,15 @@ static int demo(weir_arguments *arguments)
         perror("weir: cannot make a folder for the demo");
         return WEIR_EXIT_FAILED;
     }
-    const int status = run_in(arguments, folder.data, (int64_t)seconds);
+    const int status = run_in(arguments, demo, folder.data, (int64_t)seconds);
     nftw(folder.data, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
     return status;
 }
 
 const weir_command weir_demo_command = {
     .name = "demo",
-    .operands = "[traffic]",
-    .summary = "See it work: a simulated taxi fleet, the traffic rules, and jam alerts",
+    .operands = "[traffic|warehouse|coldchain|rfid]",
+    .summary = "See it work on simulated taxis, robots, chilled trucks or RFID readers",
     .example = "weir demo traffic --seconds 60",
     .flags =
         (const weir_flag[]){
@@ -209,5 +285,5 @@ const weir_command weir_demo_command = {
             {0},
         },
     .most_operands = 1,
-    .run = demo,
+    .run = run_demo,
 };

@@ -1,9 +1,10 @@
-/* The files of examples/traffic, which the build puts into the binary. */
+/* The files of the demos in examples/, which the build puts into the binary. */
 #pragma once
 
 typedef struct {
-    const char *name; /* NULL ends the list. */
+    const char *example; /* Its folder. */
+    const char *name;    /* NULL ends the list. */
     const unsigned char *text;
 } weir_example_file;
 
-extern const weir_example_file weir_traffic_files[];
+extern const weir_example_file weir_example_files[];

@@ -5,6 +5,8 @@
 #include "base/calendar.h"
 #include "cli/client.h"
 #include "cli/files.h"
+#include "engine/fields.h"
+#include "syntax/json.h"
 
 enum { BATCH_LINES = 1000, BATCH_BYTES = 1 << 20, PIECE_BYTES_MAX = 256 << 20 };
 
@@ -17,8 +19,10 @@ typedef struct {
     const char *key;
     bool has_own_key; /* Then batches must be cut alike every time, so that a rerun is known. */
     double retry_seconds;
-    uint64_t batch_lines, batch_count, accepted, duplicates;
-    weir_buffer cursor;
+    uint64_t batch_lines, batch_count, accepted, duplicates, rejected, ignored, pending;
+    weir_arena arena; /* For as long as the command runs. */
+    bool has_receipt;
+    weir_buffer cursor; /* A cluster gives none. */
 } publisher;
 
 /* Tries again for as long as the broker is away and --retry allows. */
@@ -32,33 +36,51 @@ static weir_status call(publisher *self, const weir_call_options *options, weir_
     }
 }
 
+static uint64_t count_in(const weir_tree *receipt, const char *name)
+{
+    uint64_t count;
+    return weir_slice_to_count(weir_field_text(receipt, name), &count) ? count : 0;
+}
+
 static weir_status note_receipt(publisher *self, weir_error *error)
 {
     weir_tree *receipt;
-    uint64_t count;
-    WEIR_TRY(weir_client_parse(&self->job.arena, weir_buffer_slice(&self->client.reply), &receipt,
+    WEIR_TRY(weir_client_parse(&self->job.scratch, weir_buffer_slice(&self->client.reply), &receipt,
                                error));
-    if (weir_slice_to_count(weir_field_text(receipt, "accepted"), &count)) self->accepted += count;
-    if (weir_slice_to_count(weir_field_text(receipt, "duplicates"), &count)) {
-        self->duplicates += count;
-    }
+    self->accepted += count_in(receipt, "accepted");
+    self->duplicates += count_in(receipt, "duplicates");
+    self->rejected += count_in(receipt, "rejected");
+    self->ignored += count_in(receipt, "ignored");
+    self->pending = count_in(receipt, "pending");
+    self->has_receipt = true;
     self->cursor.length = 0;
     weir_put(&self->cursor, weir_field_text(receipt, "cursor"));
     return WEIR_OK;
 }
 
-static weir_status send_batch(publisher *self, weir_framing framing, weir_slice body,
-                              uint32_t first_line, weir_error *error)
+static weir_status stopped(uint64_t sent_count, uint32_t line, weir_error *error)
 {
-    weir_arena *arena = &self->job.arena;
+    if (sent_count) weir_error_prefix(error, "stopped, having sent all before line %u", line);
+    return error->status;
+}
+
+/* The body has `lead_count` lines of its own before the input's line `first_line`. */
+static weir_status send_batch(publisher *self, weir_framing framing, weir_slice body,
+                              uint32_t lead_count, uint32_t first_line, weir_error *error)
+{
+    weir_arena *arena = &self->job.scratch;
     weir_arena_reset(arena);
-    const weir_slice query =
-        weir_arena_format(arena, "/events?format=%s&boundary=%s", weir_format_name(framing.format),
-                          framing.boundary == WEIR_BOUNDARY_LINE ? "line" : "message");
-    weir_call_options options = {.method = "POST",
-                                 .path =
-                                     weir_client_path(arena, "streams", self->stream, query.data),
-                                 .body = body};
+    weir_buffer query = {.arena = arena};
+    framing.encoding = WEIR_SLICE("utf-8");
+    weir_put_text(&query, "/events");
+    weir_put_framing(&query, &framing);
+    query.data[strlen("/events")] = '?';
+    weir_call_options options = {
+        .method = "POST",
+        .path = weir_client_path(arena, "streams", self->stream, weir_buffer_string(&query)),
+        .headers = {NULL,
+                    framing.format == WEIR_ANY_JSON ? "Content-Type: application/json" : NULL},
+        .body = body};
     if (self->key) {
         options.headers[0] = self->batch_count
                                  ? weir_arena_format(arena, "Idempotency-Key: %s.%" PRIu64,
@@ -69,40 +91,44 @@ static weir_status send_batch(publisher *self, weir_framing framing, weir_slice 
     self->batch_count++;
     if (call(self, &options, error) == WEIR_OK) return note_receipt(self, error);
     if (error->position.line) {
-        error->position.line += first_line - 1;
+        error->position.line += first_line - 1 - lead_count;
     } else {
         error->file = "weir";
     }
-    if (first_line > 1) {
-        weir_error_prefix(error, "stopped, having sent all before line %u", first_line);
-    }
-    return error->status;
+    return stopped(self->batch_count - 1, first_line, error);
 }
 
-static weir_status send_input(publisher *self, weir_input *input, weir_framing framing,
+/* Each batch of CSV takes the header with it, and what the survey has found. */
+static weir_status send_input(publisher *self, weir_input *input, const weir_framing *framing,
                               weir_buffer *batch, weir_error *error)
 {
-    uint32_t first_line = 1;
+    const weir_batching batching = {self->batch_lines, BATCH_BYTES, PIECE_BYTES_MAX,
+                                    self->has_own_key};
+    weir_csv csv = {.framing = *framing};
+    if (framing->format == WEIR_CSV) {
+        WEIR_TRY(weir_file_survey(&self->arena, input, framing, &csv, error));
+    }
+    self->ignored += csv.title_count;
+    weir_put(batch, csv.header);
+    if (csv.header.length) weir_put_char(batch, '\n');
+    const size_t lead_length = batch->length;
+    const uint32_t lead_count = weir_position_after(WEIR_NOWHERE, weir_buffer_slice(batch)).line;
     while (!input->has_ended) {
-        weir_slice piece;
-        WEIR_TRY(weir_input_next(input, framing.boundary, PIECE_BYTES_MAX, &piece, error));
-        weir_put(batch, piece);
-        if (framing.boundary == WEIR_BOUNDARY_LINE && !input->has_ended) weir_put_char(batch, '\n');
-        weir_progress_update(&self->job.progress, input, self->accepted + self->duplicates);
-        const bool is_due = input->has_ended || batch->length >= BATCH_BYTES ||
-                            input->line + 1 - first_line >= self->batch_lines ||
-                            (!self->has_own_key && weir_input_may_block(input));
-        if (!is_due) continue;
-        if (weir_slice_trim(weir_buffer_slice(batch)).length) {
-            WEIR_TRY(send_batch(self, framing, weir_buffer_slice(batch), first_line, error));
+        batch->length = lead_length;
+        const uint32_t first_line = input->next_line;
+        if (weir_input_batch(input, &csv.framing, batching, batch, error) != WEIR_OK) {
+            return stopped(self->batch_count, first_line, error);
         }
-        batch->length = 0;
-        first_line = input->line + 1;
+        if (weir_slice_trim(weir_slice_after(weir_buffer_slice(batch), lead_length)).length) {
+            WEIR_TRY(send_batch(self, csv.framing, weir_buffer_slice(batch), lead_count,
+                                input->line, error));
+        }
+        weir_progress_update(&self->job.progress, input, self->accepted + self->duplicates);
     }
     return WEIR_OK;
 }
 
-static void publish_input(weir_file_job *job, weir_input *input, weir_framing framing)
+static void publish_input(weir_file_job *job, weir_input *input, const weir_framing *framing)
 {
     weir_error error;
     weir_buffer batch = {0};
@@ -116,8 +142,7 @@ static void publish_input(weir_file_job *job, weir_input *input, weir_framing fr
 /* How a file is cut into batches depends on the stream's own format and boundary. */
 static weir_status ask_defaults(publisher *self, weir_error *error)
 {
-    weir_arena *arena = &self->job.arena;
-    weir_framing *defaults = &self->job.default_framing;
+    weir_arena *arena = &self->arena;
     const weir_status status =
         call(self,
              &(weir_call_options){.method = "GET",
@@ -126,10 +151,21 @@ static weir_status ask_defaults(publisher *self, weir_error *error)
     if (status != WEIR_OK) return status == WEIR_NOT_FOUND ? WEIR_OK : status;
     weir_tree *fields;
     WEIR_TRY(weir_client_parse(arena, weir_buffer_slice(&self->client.reply), &fields, error));
-    const weir_slice format = weir_field_text(fields, "format");
-    const weir_slice boundary = weir_field_text(fields, "boundary");
-    if (format.length) WEIR_TRY(weir_input_format_named(format, &defaults->format, error));
-    return boundary.length ? weir_boundary_named(boundary, &defaults->boundary, error) : WEIR_OK;
+    return weir_read_framing(arena, fields, &self->job.default_framing, error);
+}
+
+static void put_receipt(const publisher *self, weir_buffer *out)
+{
+    weir_put_char(out, '{');
+    weir_put_json_count_field(out, "accepted", self->accepted);
+    weir_put_json_count_field(out, "duplicates", self->duplicates);
+    if (self->rejected) weir_put_json_count_field(out, "rejected", self->rejected);
+    if (self->pending) weir_put_json_count_field(out, "pending", self->pending);
+    if (self->ignored) weir_put_json_count_field(out, "ignored", self->ignored);
+    if (self->cursor.length) {
+        weir_put_json_text_field(out, "cursor", weir_buffer_slice(&self->cursor));
+    }
+    weir_put_text(out, "}\n");
 }
 
 static bool read_flags(publisher *self, weir_arguments *arguments)
@@ -169,16 +205,15 @@ static int publish(weir_arguments *arguments)
     } else {
         weir_file_job_report(&self.job, &error);
     }
-    if (self.cursor.length) {
-        weir_put_format(&self.job.output,
-                        "{\"accepted\":%" PRIu64 ",\"duplicates\":%" PRIu64
-                        ",\"cursor\":\"%.*s\"}\n",
-                        self.accepted, self.duplicates, WEIR_SHOW(weir_buffer_slice(&self.cursor)));
+    if (self.has_receipt) {
+        put_receipt(&self, &self.job.output);
+        self.job.has_failed |= self.rejected > 0;
     } else if (!self.job.has_failed) {
         weir_error_set(&error, WEIR_NOWHERE, WEIR_BAD_INPUT, "there was nothing to publish");
         weir_file_job_report(&self.job, &error);
     }
     weir_buffer_free(&self.cursor);
+    weir_arena_free(&self.arena);
     weir_client_close(&self.client);
     return weir_file_job_finish(&self.job);
 }
@@ -191,10 +226,10 @@ const weir_command weir_pub_command = {
     .flags =
         (const weir_flag[]){
             WEIR_URL_FLAG,
-            WEIR_FORMAT_FLAG,
-            WEIR_BOUNDARY_FLAG,
-            {"batch", "N", "lines to send at a time; each batch is all or nothing (default 1000)",
-             0, false},
+            WEIR_FRAMING_FLAGS,
+            {"batch", "N",
+             "lines or rows to send at a time; each batch is all or nothing (default 1000)", 0,
+             false},
             {"idempotency-key", "KEY",
              "makes it safe to send the same input again, with the same --batch", 0, false},
             {"retry", "DURATION",

@@ -4,6 +4,7 @@
 
 #include "cli/config.h"
 #include "cli/files.h"
+#include "rdf/value.h"
 #include "syntax/json.h"
 
 #define SOURCE WEIR_SLICE("file")
@@ -17,7 +18,8 @@ typedef struct {
     weir_position position; /* Of the event at hand. */
 } runner;
 
-/* A reject that has a cause is a definition's report of a failure, which the user must hear of. */
+/* A reject that is not about the input is a definition's report of a failure, which the user must
+ * hear of. */
 static void report_failure(runner *self, const weir_event *reject)
 {
     weir_error error;
@@ -43,13 +45,19 @@ static void record(void *context, const weir_entry *entry)
 {
     runner *self = context;
     const weir_catalog *catalog = &self->engine->catalog;
+    if (entry->kind != WEIR_ENTRY_EVENT) return;
     const weir_event *event = entry->logged.event;
-    if (entry->logged.streams.items[0] == catalog->rejects->id && event->cause.length) {
+    if (entry->logged.streams.items[0] == catalog->rejects->id &&
+        !weir_slice_equal(event->source, SOURCE)) {
         report_failure(self, event);
     }
     WEIR_EACH (id, &entry->logged.streams) {
-        if (self->is_printed[*id]) {
-            weir_file_job_write(&self->job, weir_catalog_find_id(catalog, *id)->name, event);
+        if (!self->is_printed[*id]) continue;
+        const weir_event noted =
+            weir_entry_event_on(entry, (size_t)(id - entry->logged.streams.items));
+        for (size_t i = 0; i < weir_event_span(&noted); i++) {
+            const weir_event one = weir_event_part(&self->engine->scratch, &noted, i);
+            weir_file_job_write(&self->job, weir_catalog_find_id(catalog, *id)->name, &one);
         }
     }
 }
@@ -60,25 +68,38 @@ static void print(void *context, weir_slice text)
     fprintf(stderr, "%.*s\n", (int)text.length, text.data);
 }
 
+static void advance_clock(runner *self, weir_time time, bool is_final)
+{
+    if (self->engine->catalog.with_windows.count == 0 && !is_final) return;
+    do {
+        weir_engine_step(
+            self->engine,
+            &(weir_entry){.kind = WEIR_ENTRY_TICK, .clock = time, .is_final = is_final},
+            &self->sink, NULL, &(weir_error){0});
+    } while (self->engine->has_backlog && !self->job.is_output_closed);
+}
+
 static weir_status take(weir_file_job *job, weir_event *event, weir_error *error)
 {
     runner *self = (runner *)job;
     weir_entry entry = {.kind = WEIR_ENTRY_PUBLISH,
                         .publish = {.stream = self->into->name,
-                                    .source = SOURCE,
-                                    .events = event,
-                                    .count = 1,
+                                    .message = {.events = {event, 1, 1}},
+                                    .delivery = {.source = SOURCE, .dates = job->framing.dates},
                                     .is_historic = true}};
     self->position = event->position;
-    return weir_engine_step(self->engine, &entry, &self->sink, NULL, error);
+    WEIR_TRY(weir_engine_step(self->engine, &entry, &self->sink, NULL, error));
+    advance_clock(self, self->engine->clock, false);
+    return WEIR_OK;
 }
 
 static void refused(weir_file_job *job, weir_slice bytes, const weir_error *why)
 {
     runner *self = (runner *)job;
     weir_error ignored;
-    weir_entry entry = {.kind = WEIR_ENTRY_REJECT,
-                        .reject = {self->into->name, SOURCE, bytes, why}};
+    weir_entry entry = {
+        .kind = WEIR_ENTRY_REJECT,
+        .reject = {.stream = self->into->name, .source = SOURCE, .bytes = bytes, .why = why}};
     weir_engine_step(self->engine, &entry, &self->sink, NULL, &ignored);
 }
 
@@ -107,16 +128,34 @@ static void print_notes(const weir_streams *all)
     static const char *const notes[WEIR_COUNTER_COUNT] = {
         [WEIR_COUNT_DUPLICATES] = "repeats dropped",
         [WEIR_COUNT_NO_KEY] = "events in which `key` or `by` found nothing",
+        [WEIR_COUNT_UNKNOWN_READERS] = "reads by a reader that the knowledge does not have",
         [WEIR_COUNT_NO_TIME] = "events in which `time` found nothing",
-        [WEIR_COUNT_MISMATCHES] =
-            "events in which an `if` met a value of the wrong type, such as a number in quotes",
+        [WEIR_COUNT_MISMATCHES] = ("events in which a subscription met a value of the wrong type, "
+                                   "such as text for a number"),
         [WEIR_COUNT_MISSED_WINDOW] = "events too old for their window",
+        [WEIR_COUNT_NO_POSITION] = "events after which `position` found nothing",
+        [WEIR_COUNT_BAD_POSITIONS] = "positions that could not be used",
+        [WEIR_COUNT_EMPTY] = "results that had no triple, and so made no event",
         [WEIR_COUNT_RULE_FAULTS] =
             "builtin calls that met a wrong type or divided by zero, or results that are not RDF",
     };
     WEIR_EACH (stream, all) {
+        if ((*stream)->windows && weir_query_windows_have_unreported((*stream)->windows)) {
+            fprintf(stderr,
+                    "note: in `%s`, the last events are in windows that have not closed; for time "
+                    "windows, give --until\n",
+                    (*stream)->name.data);
+        }
+        const weir_monitor *monitor = (*stream)->monitor;
+        const size_t running =
+            monitor && !monitor->spec->silence ? weir_monitor_count_timers(monitor) : 0;
+        if (running) {
+            fprintf(stderr,
+                    "note: in `%s`, timers that still run (to let them end, give --until): %zu\n",
+                    (*stream)->name.data, running);
+        }
         for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++) {
-            const uint64_t count = (*stream)->counters[i];
+            const uint64_t count = weir_stream_counter(*stream, (weir_counter)i);
             if (notes[i] && count) {
                 fprintf(stderr, "note: in `%s`, %s: %" PRIu64 "\n", (*stream)->name.data, notes[i],
                         count);
@@ -127,20 +166,28 @@ static void print_notes(const weir_streams *all)
 
 static int run_files(runner *self, weir_arguments *arguments, const weir_streams *all)
 {
-    const char *output = weir_flag_value(arguments, "output");
     weir_error error;
-    if (!weir_framing_flags(arguments, &self->job.framing)) return WEIR_EXIT_USAGE;
-    if (weir_output_format_named(weir_slice_of(output ? output : "ndjson"),
-                                 &self->job.writer.format, &error) != WEIR_OK ||
-        weir_config_pick_stream(self->engine, weir_flag_value(arguments, "into"), &self->into,
+    if (!weir_framing_flags(arguments, &self->job.framing) ||
+        !weir_output_flags(arguments, WEIR_NDJSON, &self->job.writer)) {
+        return WEIR_EXIT_USAGE;
+    }
+    if (weir_config_pick_stream(self->engine, weir_flag_value(arguments, "into"), &self->into,
                                 &error) != WEIR_OK ||
         choose_printed(self, arguments, all, &error) != WEIR_OK) {
         return weir_usage_error(arguments, "%s", error.message);
     }
-    self->job.default_framing = self->into->definition->stream->framing;
+    const weir_slice until = weir_slice_of(weir_flag_value(arguments, "until"));
+    weir_time end = 0;
+    if (until.data && !weir_value_time(weir_term_string(&arguments->arena, until), &end)) {
+        return weir_usage_error(arguments, "--until must be a time, such as 2026-03-01T10:00:00Z");
+    }
+    self->job.reader.spec = self->into->definition->stream;
+    self->job.default_framing = self->job.reader.spec->framing;
     weir_file_job_run(&self->job, &arguments->operands, weir_file_job_read);
+    advance_clock(self, end, true);
     const int status = weir_file_job_finish(&self->job);
     print_notes(all);
+    weir_config_print_warnings(self->engine);
     return status;
 }
 
@@ -150,11 +197,11 @@ static int run(weir_arguments *arguments)
     if (!path) return weir_usage_error(arguments, "it needs a config: -c FILE");
     weir_config config;
     weir_error error;
-    runner self = {.job = {.limits = &config.limits,
+    runner self = {.job = {.reader = {.limits = &config.limits, .contexts = &config.contexts},
                            .writer = {.prefixes = &config.prefixes},
                            .take = take,
                            .refused = refused},
-                   .sink = {record, print, &self}};
+                   .sink = {.record = record, .print = print, .context = &self}};
     int status;
     if (weir_config_load(&config, path, &error) == WEIR_OK &&
         weir_config_start_engine(&config, &self.engine, &error) == WEIR_OK) {
@@ -180,9 +227,10 @@ const weir_command weir_run_command = {
             {"into", "STREAM", "where the events go (default: the only stream)", 0, false},
             {"print", "STREAM", "what to print; may be repeated (default: all that nothing reads)",
              0, true},
-            WEIR_FORMAT_FLAG,
-            WEIR_BOUNDARY_FLAG,
-            {"output", "F", "ndjson (default), turtle, trig, ntriples or nquads", 0, false},
+            {"until", "TIME",
+             "moves the clock on to this after the last event, for timers and windows", 0, false},
+            WEIR_FRAMING_FLAGS,
+            WEIR_OUTPUT_FLAGS("ndjson"),
             {0},
         },
     .least_operands = 1,

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/flags.h"
 #include "cli/progress.h"
-#include "syntax/format.h"
 
 #define RECONNECT_INTERVAL 0.5
 
@@ -77,6 +77,14 @@ static weir_status read_once(follower *self, weir_client *client, const weir_arg
     weir_buffer query = {.arena = &arena};
     weir_put_format(&query, "/events?limit=%" PRIu64 "&format=%s", self->events_left,
                     format ? format : "ndjson");
+    const char *boundary = weir_flag_value(arguments, "output-boundary");
+    if (boundary) weir_put_format(&query, "&boundary=%s", boundary);
+    const char *watcher = weir_flag_value(arguments, "watcher");
+    if (watcher) weir_put_text(&query, "&watcher=");
+    weir_put_percent_encoded(&query, weir_slice_of(watcher));
+    if (weir_flag_value(arguments, "present") && !self->cursor.length) {
+        weir_put_text(&query, "&present=true");
+    }
     if (self->cursor.length) {
         weir_put_text(&query, "&after=");
         weir_put_percent_encoded(&query, weir_buffer_slice(&self->cursor));
@@ -102,6 +110,13 @@ static weir_status follow(follower *self, weir_client *client, const weir_argume
                           weir_error *error)
 {
     weir_status status = read_once(self, client, arguments, error);
+    while (status == WEIR_OK && !self->is_output_closed &&
+           weir_client_header(client, "Weir-Remaining").length) {
+        weir_slice_to_count(weir_client_header(client, "Weir-Remaining"), &self->events_left);
+        self->cursor.length = 0;
+        weir_put(&self->cursor, weir_client_header(client, "Weir-Cursor"));
+        status = read_once(self, client, arguments, error);
+    }
     if (!self->is_connected) return status;
     while ((status == WEIR_OK || status == WEIR_IO_FAILED) && self->events_left &&
            !self->is_output_closed) {
@@ -116,14 +131,13 @@ static weir_status follow(follower *self, weir_client *client, const weir_argume
 
 static int tail(weir_arguments *arguments)
 {
-    const char *format_name = weir_flag_value(arguments, "output");
+
     follower self = {.events_left = UINT64_MAX};
     weir_error error;
-    weir_format format;
     if (!weir_flag_count(arguments, "limit", &self.events_left)) return WEIR_EXIT_USAGE;
-    if (format_name &&
-        weir_output_format_named(weir_slice_of(format_name), &format, &error) != WEIR_OK) {
-        return weir_usage_error(arguments, "%s", error.message);
+    if (!weir_output_flags(arguments, WEIR_NDJSON, &(weir_event_writer){0})) return WEIR_EXIT_USAGE;
+    if (weir_flag_value(arguments, "present") && weir_flag_value(arguments, "after")) {
+        return weir_usage_error(arguments, "--present starts now, so it cannot go with --after");
     }
     weir_put_text(&self.cursor, weir_flag_value(arguments, "after"));
     weir_client client = weir_client_open(weir_flag_value(arguments, "url"));
@@ -144,9 +158,12 @@ const weir_command weir_tail_command = {
         (const weir_flag[]){
             WEIR_URL_FLAG,
             {"after", "CURSOR", "start after this cursor; `now` skips the past", 0, false},
+            {"watcher", "KEY", "only what this watcher is told", 0, false},
+            {"present", NULL,
+             "start now, with an `enter` for each neighbour or change that is open", 0, false},
             {"limit", "N", "stop after N events", 'n', false},
             {"no-follow", NULL, "stop at the end of what is there", 0, false},
-            {"output", "F", "ndjson (default), turtle, trig, ntriples or nquads", 0, false},
+            WEIR_OUTPUT_FLAGS("ndjson"),
             {0},
         },
     .least_operands = 1,

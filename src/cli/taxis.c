@@ -11,12 +11,6 @@ enum { JUNCTIONS = 12, BLOCK_METRES = 300, SECONDS_PER_FIX = 4 };
 static const int northwards[] = {1, 0, -1, 0};
 static const int eastwards[] = {0, 1, 0, -1};
 
-static int between(weir_fleet *fleet, int least, int most)
-{
-    fleet->random = fleet->random * 6364136223846793005U + 1442695040888963407U;
-    return least + (int)((fleet->random >> 33) % (uint64_t)(most - least + 1));
-}
-
 static bool is_on_grid(int row, int column)
 {
     return row >= 0 && row < JUNCTIONS && column >= 0 && column < JUNCTIONS;
@@ -25,7 +19,7 @@ static bool is_on_grid(int row, int column)
 static void choose_street(weir_fleet *fleet, weir_taxi *taxi)
 {
     static const int turns[] = {0, 0, 0, 0, 0, 0, 1, 1, 3, 3, 2};
-    taxi->heading = (taxi->heading + turns[between(fleet, 0, WEIR_COUNT(turns) - 1)]) % 4;
+    taxi->heading = (taxi->heading + turns[weir_roll(&fleet->dice, 0, WEIR_COUNT(turns) - 1)]) % 4;
     while (!is_on_grid(taxi->row + northwards[taxi->heading],
                        taxi->column + eastwards[taxi->heading])) {
         taxi->heading = (taxi->heading + 1) % 4;
@@ -34,11 +28,11 @@ static void choose_street(weir_fleet *fleet, weir_taxi *taxi)
 
 void weir_fleet_start(weir_fleet *fleet, weir_time start)
 {
-    *fleet = (weir_fleet){.random = 1};
+    *fleet = (weir_fleet){.dice = 1};
     for (weir_taxi *taxi = fleet->taxis; taxi < fleet->taxis + WEIR_TAXI_COUNT; taxi++) {
-        taxi->row = between(fleet, 0, JUNCTIONS - 1);
-        taxi->column = between(fleet, 0, JUNCTIONS - 1);
-        taxi->next_fix = start + between(fleet, 0, SECONDS_PER_FIX) * WEIR_SECOND;
+        taxi->row = weir_roll(&fleet->dice, 0, JUNCTIONS - 1);
+        taxi->column = weir_roll(&fleet->dice, 0, JUNCTIONS - 1);
+        taxi->next_fix = start + weir_roll(&fleet->dice, 0, SECONDS_PER_FIX) * WEIR_SECOND;
         choose_street(fleet, taxi);
     }
 }
@@ -48,12 +42,13 @@ static void reach_junction(weir_fleet *fleet, weir_taxi *taxi)
     taxi->row += northwards[taxi->heading];
     taxi->column += eastwards[taxi->heading];
     taxi->metres = 0;
-    taxi->speed = between(fleet, 5, 20);
+    taxi->speed = weir_roll(&fleet->dice, 5, 20);
     const bool is_congested = (taxi->row * 5 + taxi->column * 3) % 41 == 7;
-    if (is_congested && between(fleet, 0, 2) == 0) {
-        taxi->held_seconds = between(fleet, 60, 260);
+    if (is_congested && weir_roll(&fleet->dice, 0, 2) == 0) {
+        taxi->held_seconds = weir_roll(&fleet->dice, 60, 260);
     } else {
-        taxi->held_seconds = between(fleet, 0, 5) == 0 ? between(fleet, 10, 45) : 1;
+        taxi->held_seconds =
+            weir_roll(&fleet->dice, 0, 5) == 0 ? weir_roll(&fleet->dice, 10, 45) : 1;
     }
 }
 
@@ -61,14 +56,16 @@ static void move(weir_fleet *fleet, weir_taxi *taxi)
 {
     if (taxi->held_seconds > 0) {
         taxi->held_seconds -= SECONDS_PER_FIX;
-        taxi->speed = taxi->held_seconds > 0 ? between(fleet, 0, 2) : between(fleet, 8, 20);
+        taxi->speed =
+            taxi->held_seconds > 0 ? weir_roll(&fleet->dice, 0, 2) : weir_roll(&fleet->dice, 8, 20);
         if (taxi->held_seconds <= 0) choose_street(fleet, taxi);
         return;
     }
     const bool is_on_ring_road =
         (northwards[taxi->heading] ? taxi->column : taxi->row) % (JUNCTIONS - 1) == 0;
-    const int cruise = is_on_ring_road ? between(fleet, 70, 110) : between(fleet, 35, 55);
-    const int reachable = taxi->speed + between(fleet, 15, 40);
+    const int cruise =
+        is_on_ring_road ? weir_roll(&fleet->dice, 70, 110) : weir_roll(&fleet->dice, 35, 55);
+    const int reachable = taxi->speed + weir_roll(&fleet->dice, 15, 40);
     taxi->speed = reachable < cruise ? reachable : cruise;
     taxi->metres += taxi->speed * SECONDS_PER_FIX * 10 / 36;
     if (taxi->metres >= BLOCK_METRES) reach_junction(fleet, taxi);
@@ -100,7 +97,7 @@ static void put_fix(weir_fleet *fleet, weir_taxi *taxi, weir_buffer *out)
                     "t:longitude %.6f; t:velocity %d; t:direction %d; t:cell <" TRAFFIC
                     "/cell/%" PRId64 "_%" PRId64 ">.\n",
                     taxi->next_fix / WEIR_SECOND, latitude / 1e6, longitude / 1e6, taxi->speed,
-                    (taxi->heading * 90 + between(fleet, 350, 370)) % 360,
+                    (taxi->heading * 90 + weir_roll(&fleet->dice, 350, 370)) % 360,
                     weir_floor_divide(latitude, CELL), weir_floor_divide(longitude, CELL));
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/calendar.h"
+#include "cli/dice.h"
 
 typedef struct {
     int row, column; /* The junction that it last passed. */
@@ -19,7 +20,7 @@ enum { WEIR_TAXI_COUNT = 100 };
 
 typedef struct {
     weir_taxi taxis[WEIR_TAXI_COUNT];
-    uint64_t random;
+    weir_dice dice;
 } weir_fleet;
 
 void weir_fleet_start(weir_fleet *fleet, weir_time start);

@@ -12,6 +12,12 @@ typedef struct weir_sighting {
     struct weir_sighting *next;
 } weir_sighting;
 
+/* Where the identity is a digest of the content, an event has none besides. */
+static inline bool weir_sighting_agrees(const weir_sighting *earlier, uint64_t content)
+{
+    return content == 0 || earlier->content == content;
+}
+
 /* Starts zeroed. */
 typedef struct {
     weir_table table;

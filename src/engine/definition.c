@@ -4,7 +4,7 @@
 #include "engine/fields.h"
 #include "syntax/json.h"
 
-enum { NAME_LENGTH_MAX = 128 };
+enum { NAME_LENGTH_MAX = 128, TRIAL_ROOM = 16 << 10 };
 
 const char *weir_kind_name(weir_kind kind)
 {
@@ -23,8 +23,7 @@ weir_kind weir_kind_of_plural(weir_slice word)
     return kind;
 }
 
-/* Names go into routes, metrics and IRIs, and are kept to what needs no escape in any of them. */
-static weir_status check_name(const weir_tree *tree, weir_error *error)
+weir_status weir_check_name(const weir_tree *tree, weir_error *error)
 {
     const weir_slice name = tree->name;
     bool is_valid = name.length > 0 && name.length <= NAME_LENGTH_MAX;
@@ -32,15 +31,10 @@ static weir_status check_name(const weir_tree *tree, weir_error *error)
         is_valid =
             weir_is_alphanumeric(name.data[i]) || weir_is_one_of(name.data[i], i ? "_-." : "_");
     }
-    if (!is_valid) {
-        return weir_fail_at(
-            error, tree->name_position, WEIR_BAD_INPUT,
-            "`%.*s` cannot be a name; use up to %d letters, digits, `_`, `-` and `.`",
-            WEIR_SHOW(name), NAME_LENGTH_MAX);
-    }
-    if (!weir_slice_is(name, WEIR_REJECTS) && !weir_slice_is(name, "dead-letters")) return WEIR_OK;
-    return weir_fail_at(error, tree->name_position, WEIR_CONFLICT,
-                        "the name `%.*s` is weir's own; choose another", WEIR_SHOW(name));
+    if (is_valid) return WEIR_OK;
+    return weir_fail_at(error, tree->name_position, WEIR_BAD_INPUT,
+                        "`%.*s` cannot be a name; use up to %d letters, digits, `_`, `-` and `.`",
+                        WEIR_SHOW(name), NAME_LENGTH_MAX);
 }
 
 static weir_status read_sources(weir_fields *fields)
@@ -54,10 +48,25 @@ static weir_status read_sources(weir_fields *fields)
     }
     weir_trees names = {0};
     WEIR_TRY(weir_tree_scalars(fields->scratch, from, &names, fields->error));
+    definition->from.items =
+        weir_arena_allocate(&definition->arena, names.count * sizeof(weir_source_name));
+    definition->from.capacity = names.count;
     WEIR_EACH (name, &names) {
+        if (weir_name_is_own((*name)->text)) {
+            return weir_tree_fail(*name, fields->error,
+                                  "no stream that can be read has a `:` in its name; for other "
+                                  "brokers' events, give a subscription `scope: network`");
+        }
         WEIR_ARENA_PUSH(&definition->arena, &definition->from,
                         (weir_source_name){weir_arena_copy(&definition->arena, (*name)->text),
                                            (*name)->position});
+    }
+    for (size_t i = 0; weir_definition_is_network(definition) && i < names.count; i++) {
+        const weir_source_name own = definition->from.items[i];
+        WEIR_ARENA_PUSH(&definition->arena, &definition->from,
+                        (weir_source_name){weir_arena_format(&definition->arena,
+                                                             "%s" WEIR_FROM_NETWORK, own.name.data),
+                                           own.position});
     }
     return WEIR_OK;
 }
@@ -88,18 +97,21 @@ static weir_status read_fields(weir_fields *fields)
     WEIR_TRY(kind == WEIR_STREAM     ? weir_read_stream_fields(fields)
              : kind == WEIR_REASONER ? weir_read_reasoner_fields(fields)
                                      : weir_read_subscription_fields(fields));
-    if (kind != WEIR_STREAM) WEIR_TRY(read_sources(fields));
+    if (kind != WEIR_STREAM && !weir_definition_query(fields->definition)) {
+        WEIR_TRY(read_sources(fields));
+    }
     record_meaning(fields);
     return WEIR_OK;
 }
 
-weir_status weir_definition_compile(weir_kind kind, const weir_tree *tree, weir_prefixes *prefixes,
-                                    weir_definition **result, weir_error *error)
+static weir_status compile(weir_kind kind, const weir_tree *tree, weir_prefixes *prefixes,
+                           size_t room, weir_definition **result, weir_error *error)
 {
-    *result = NULL;
-    WEIR_TRY(check_name(tree, error));
-    weir_definition *definition = WEIR_NEW(weir_definition);
-    definition->name = weir_arena_copy(&definition->arena, tree->name);
+    weir_arena arena = {0};
+    weir_arena_extend(&arena, room);
+    weir_definition *definition = WEIR_ARENA_NEW(&arena, weir_definition);
+    definition->name = weir_arena_copy(&arena, tree->name);
+    definition->arena = arena;
     definition->kind = kind;
     definition->position = tree->name_position;
 
@@ -116,17 +128,79 @@ weir_status weir_definition_compile(weir_kind kind, const weir_tree *tree, weir_
     return status;
 }
 
+/* There may be a million, so one that proves small is made again, in a block of just its size. */
+weir_status weir_definition_compile(weir_kind kind, const weir_tree *tree, weir_prefixes *prefixes,
+                                    weir_definition **result, weir_error *error)
+{
+    *result = NULL;
+    WEIR_TRY(weir_check_name(tree, error));
+    if (weir_name_is_reserved(tree->name)) {
+        return weir_fail_at(error, tree->name_position, WEIR_CONFLICT,
+                            "the name `%.*s` is weir's own; choose another", WEIR_SHOW(tree->name));
+    }
+    WEIR_TRY(compile(kind, tree, prefixes, TRIAL_ROOM, result, error));
+    if (kind != WEIR_SUBSCRIPTION || weir_arena_size(&(*result)->arena) > TRIAL_ROOM) {
+        return WEIR_OK;
+    }
+    const size_t size = TRIAL_ROOM - (*result)->arena.room;
+    weir_definition_free(*result);
+    *result = NULL;
+    return compile(kind, tree, prefixes, size + 1, result, error);
+}
+
 weir_status weir_definition_plain_stream(weir_slice name, weir_definition **result,
                                          weir_error *error)
 {
     return weir_definition_compile(WEIR_STREAM, &(weir_tree){.name = name}, NULL, result, error);
 }
 
+weir_status weir_definition_implied(weir_slice name, weir_definition **result, weir_error *error)
+{
+    weir_tree state = {
+        .name = WEIR_SLICE("state"), .text = WEIR_SLICE("none"), .kind = WEIR_TREE_STRING};
+    const weir_tree fields = {.name = name, .first = &state, .kind = WEIR_TREE_MAP};
+    *result = NULL;
+    WEIR_TRY(weir_check_name(&fields, error));
+    return compile(WEIR_STREAM, &fields, NULL, TRIAL_ROOM, result, error);
+}
+
+weir_definition *weir_definition_own(weir_slice name, weir_state_mode state)
+{
+    static const char *const words[] = {"replace", "merge", "all", "none", NULL};
+    weir_tree field = {
+        .name = WEIR_SLICE("state"), .text = weir_slice_of(words[state]), .kind = WEIR_TREE_STRING};
+    weir_definition *definition = NULL;
+    compile(
+        WEIR_STREAM,
+        &(weir_tree){.name = name, .first = words[state] ? &field : NULL, .kind = WEIR_TREE_MAP},
+        NULL, TRIAL_ROOM, &definition, &(weir_error){0});
+    return definition;
+}
+
+uint64_t weir_definition_verdict(const weir_definition *definition)
+{
+    if (!weir_definition_is_network(definition) || weir_definition_monitor(definition) ||
+        !weir_filter_reads_knowledge(definition->filter)) {
+        return 0;
+    }
+    return weir_checksum(definition->prefixes, definition->output->verdict) | 1;
+}
+
+bool weir_definition_reads(const weir_definition *definition, weir_slice stream)
+{
+    WEIR_EACH (source, &definition->from) {
+        if (weir_slice_equal(source->name, stream)) return true;
+    }
+    return false;
+}
+
 void weir_definition_free(weir_definition *definition)
 {
     if (!definition) return;
-    weir_arena_free(&definition->arena);
-    free(definition);
+    const weir_targets *areas = weir_definition_areas(definition);
+    for (size_t i = 0; areas && i < areas->count; i++) weir_geometry_free(areas->items[i].geometry);
+    weir_arena arena = definition->arena;
+    weir_arena_free(&arena);
 }
 
 void weir_definitions_free(weir_definitions *definitions)
@@ -161,9 +235,13 @@ static weir_status decode(weir_decoder *in, weir_arena *scratch, weir_definition
     WEIR_TRY(weir_json_parse(&reading, weir_decode_bytes(in), &fields));
     WEIR_TRY(weir_json_parse(&reading, weir_decode_bytes(in), &declared));
     if (kind >= WEIR_KIND_COUNT) return weir_fail(error, WEIR_DAMAGED, "unknown kind");
+    if (weir_slice_is(name, WEIR_DEAD_LETTERS)) return weir_definition_implied(name, result, error);
     weir_prefixes prefixes = {.arena = scratch};
     WEIR_EACH_CHILD (prefix, declared) weir_prefixes_set(&prefixes, prefix->name, prefix->text);
     fields->name = name;
+    if (kind == WEIR_STREAM && weir_name_is_own(name)) {
+        return compile(WEIR_STREAM, fields, &prefixes, TRIAL_ROOM, result, error);
+    }
     return weir_definition_compile((weir_kind)kind, fields, &prefixes, result, error);
 }
 

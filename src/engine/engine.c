@@ -1,10 +1,15 @@
 #include "engine/engine.h"
 
-#include "engine/admission.h"
+#include "engine/arrivals.h"
 #include "engine/cascade.h"
-#include "engine/defining.h"
+#include "engine/early.h"
+#include "engine/errands.h"
+#include "engine/loading.h"
+#include "engine/monitoring.h"
+#include "engine/outages.h"
+#include "engine/publishing.h"
 #include "engine/rejects.h"
-#include "rdf/encoding.h"
+#include "engine/timeouts.h"
 
 weir_engine *weir_engine_create(void)
 {
@@ -14,11 +19,22 @@ weir_engine *weir_engine_create(void)
     return engine;
 }
 
+void weir_engine_set_name(weir_engine *engine, weir_slice iri)
+{
+    weir_dictionary *dictionary = &engine->catalog.dictionary;
+    if (engine->name) weir_release(dictionary, engine->name);
+    engine->name =
+        iri.length ? weir_hold(dictionary, weir_term_iri(&engine->scratch, iri)) : WEIR_NO_TERM;
+}
+
 void weir_engine_destroy(weir_engine *engine)
 {
     if (!engine) return;
+    weir_engine_set_name(engine, (weir_slice){0});
     weir_catalog_free(&engine->catalog);
     weir_buffer_free(&engine->knowledge);
+    weir_contexts_free(&engine->contexts);
+    weir_ledger_free(&engine->ledger);
     weir_arena_free(&engine->scratch);
     weir_arena_free(&engine->cascade_scratch);
     free(engine);
@@ -31,27 +47,43 @@ typedef struct {
     weir_error *error;
 } step;
 
-/* From here on the entry cannot fail. */
-static void accept(const step *self)
+void weir_engine_accept(weir_engine *engine, const weir_entry *entry, const weir_sink *sink)
 {
-    self->engine->clock = self->entry->clock;
-    if (self->sink->record) self->sink->record(self->sink->context, self->entry);
+    engine->clock = entry->clock;
+    if (sink->record) sink->record(sink->context, entry);
 }
 
-static weir_status define(const step *self)
+static void accept(const step *self)
 {
-    weir_catalog *catalog = &self->engine->catalog;
-    weir_definitions *definitions = &self->entry->define.definitions;
-    const bool is_config = self->entry->define.is_config;
+    weir_engine_accept(self->engine, self->entry, self->sink);
+}
+
+weir_status weir_engine_define(weir_engine *engine, weir_entry *entry, const weir_sink *sink,
+                               weir_error *error)
+{
     bool changes;
-    const weir_status status =
-        weir_define_check(catalog, definitions, is_config, &changes, self->error);
+    const weir_status status = weir_define_check(&engine->catalog, &entry->define, &changes, error);
     if (changes) {
-        accept(self);
-        weir_define_apply(catalog, definitions, is_config);
+        weir_engine_accept(engine, entry, sink);
+        weir_define_apply(&engine->catalog, &entry->define,
+                          engine->sequence > 0 && !entry->define.is_stored);
     }
-    weir_definitions_free(definitions);
+    weir_definitions_free(&entry->define.definitions);
     return status;
+}
+
+static void start(const step *self)
+{
+    weir_engine *engine = self->engine;
+    if (engine->clock) engine->downtime += self->entry->clock - engine->clock;
+    accept(self);
+    engine->broker = self->entry->start.broker;
+    engine->limits = self->entry->start.limits;
+    weir_engine_set_name(engine, self->entry->start.name);
+    weir_restart_parts(engine);
+    WEIR_EACH (each, &engine->catalog.with_windows) {
+        weir_query_windows_restart((*each)->windows, engine->clock);
+    }
 }
 
 static weir_status remove_definition(const step *self)
@@ -66,25 +98,6 @@ static weir_status remove_definition(const step *self)
     return WEIR_OK;
 }
 
-static weir_status replace_knowledge(const step *self)
-{
-    weir_engine *engine = self->engine;
-    weir_decoder old_bytes = {.rest = weir_buffer_slice(&engine->knowledge)};
-    weir_decoder new_bytes = {.rest = self->entry->knowledge};
-    if (weir_slice_equal(old_bytes.rest, new_bytes.rest)) return WEIR_OK;
-    const weir_graph old = weir_decode_graph(&old_bytes, &engine->scratch);
-    const weir_graph new = weir_decode_graph(&new_bytes, &engine->scratch);
-    if (new_bytes.failed && self->entry->knowledge.length) {
-        return weir_fail(self->error, WEIR_DAMAGED, "the stored knowledge cannot be read");
-    }
-    accept(self);
-    WEIR_EACH (quad, &new) weir_quad_store_add(engine->catalog.knowledge, WEIR_LOADED, quad);
-    WEIR_EACH (quad, &old) weir_quad_store_remove(engine->catalog.knowledge, WEIR_LOADED, quad);
-    engine->knowledge.length = 0;
-    weir_put(&engine->knowledge, self->entry->knowledge);
-    return WEIR_OK;
-}
-
 static void forget(const step *self)
 {
     accept(self);
@@ -95,107 +108,54 @@ static void forget(const step *self)
     }
 }
 
-/* ---- Publishing */
-
-static weir_status admit_all(const step *self, weir_arena *arena, const weir_stream_spec *spec)
+static weir_status check_contexts(const step *self, const weir_context_documents *old,
+                                  bool *changes)
 {
-    weir_entry *entry = self->entry;
-    weir_delivery delivery = {
-        .arrival = entry->clock,
-        .latest = entry->publish.is_historic ? WEIR_TIME_MAX : entry->clock + WEIR_HOUR,
-        .source = entry->publish.source,
-        .idempotency_key = entry->publish.idempotency_key,
-        .work = self->engine->limits.work,
-    };
-    for (size_t i = 0; i < entry->publish.count; i++) {
-        weir_event *event = &entry->publish.events[i];
-        WEIR_TRY(weir_admit(arena, spec, &delivery, i, entry->publish.count, event, self->error));
-        if (entry->publish.is_historic && event->time > entry->clock) {
-            entry->clock = delivery.arrival = event->time;
+    const bool is_config = self->entry->contexts.is_config;
+    size_t count = old->count;
+    size_t size = 0;
+    size_t from_config_count = 0;
+    WEIR_EACH (document, old) {
+        from_config_count += document->is_from_config;
+        size += document->text.length;
+    }
+    *changes = is_config && from_config_count != self->entry->contexts.documents.count;
+    WEIR_EACH (document, &self->entry->contexts.documents) {
+        const weir_context_document *known =
+            weir_contexts_find(&self->engine->contexts, document->url);
+        const weir_slice text = known ? known->text : (weir_slice){0};
+        const bool differs = !weir_slice_equal(text, document->text);
+        if (known && known->is_from_config && !is_config && differs) {
+            return weir_fail(self->error, WEIR_CONFLICT,
+                             "this context comes from the config file; change it there");
+        }
+        *changes |= differs || (is_config && known && !known->is_from_config);
+        count += !known;
+        size += document->text.length - text.length;
+        if (!is_config && document->text.length > text.length &&
+            (count > WEIR_CONTEXTS_MAX || size > WEIR_CONTEXTS_SIZE_MAX)) {
+            return weir_fail(self->error, WEIR_TOO_LARGE,
+                             "a broker may be given %d contexts, of 64 MB in all",
+                             WEIR_CONTEXTS_MAX);
         }
     }
     return WEIR_OK;
 }
 
-/* Marks the events that the stream, or this same message, has had already. */
-static weir_status find_repeats(const step *self, const weir_dedupe *seen, weir_time since,
-                                bool *is_repeat)
+static weir_status change_contexts(const step *self)
 {
-    weir_dedupe in_message = {0};
-    weir_status status = WEIR_OK;
-    const size_t count = self->entry->publish.count;
-    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
-        const weir_event *event = &self->entry->publish.events[i];
-        if (!event->is_remembered) continue;
-        const weir_sighting *earlier = weir_dedupe_find(seen, event->identity, since);
-        if (!earlier) earlier = weir_dedupe_find(&in_message, event->identity, since);
-        is_repeat[i] = earlier != NULL;
-        if (!earlier && i + 1 < count) {
-            weir_dedupe_add(&in_message,
-                            (weir_sighting){event->identity, event->content, INT64_MAX, NULL});
-        } else if (earlier && earlier->content != event->content) {
-            status = weir_fail_at(self->error, event->position, WEIR_CONFLICT,
-                                  "the id `%.*s` was already used for an event with other content; "
-                                  "give each event its own",
-                                  WEIR_SHOW(event->id));
+    weir_contexts *contexts = &self->engine->contexts;
+    const weir_context_documents old = weir_contexts_list(contexts, &self->engine->scratch);
+    bool changes;
+    WEIR_TRY(check_contexts(self, &old, &changes));
+    if (!changes) return WEIR_OK;
+    accept(self);
+    WEIR_EACH (document, &old) {
+        if (document->is_from_config && self->entry->contexts.is_config) {
+            weir_contexts_set(contexts, (weir_context_document){.url = document->url});
         }
     }
-    weir_dedupe_free(&in_message);
-    return status;
-}
-
-static weir_status check_batch(const step *self, weir_arena *arena,
-                               const weir_definition *definition, const weir_dedupe *seen,
-                               bool *is_repeat)
-{
-    WEIR_TRY(admit_all(self, arena, definition->stream));
-    return find_repeats(self, seen, self->entry->clock - definition->stream->dedupe_for, is_repeat);
-}
-
-/* The stream comes to be only if the batch is good. */
-static weir_status create_for_batch(const step *self, weir_arena *arena, bool *is_repeat)
-{
-    weir_entry creation = {.kind = WEIR_ENTRY_DEFINE, .clock = self->entry->clock};
-    weir_definition *definition;
-    WEIR_TRY(weir_definition_plain_stream(self->entry->publish.stream, &definition, self->error));
-    const weir_status status = check_batch(self, arena, definition, &(weir_dedupe){0}, is_repeat);
-    if (status != WEIR_OK) {
-        weir_definition_free(definition);
-        return status;
-    }
-    creation.define.definitions = (weir_definitions){0};
-    creation.define.is_config = false;
-    WEIR_PUSH(&creation.define.definitions, definition);
-    return define(&(step){self->engine, &creation, self->sink, self->error});
-}
-
-static weir_status publish(const step *self, weir_receipt *receipt)
-{
-    weir_engine *engine = self->engine;
-    const weir_entry *entry = self->entry;
-    bool *is_repeat = weir_arena_zeroed(&engine->scratch, entry->publish.count, sizeof *is_repeat);
-    const bool creates =
-        entry->publish.may_create && !weir_catalog_find(&engine->catalog, entry->publish.stream);
-    if (creates) WEIR_TRY(create_for_batch(self, &engine->scratch, is_repeat));
-
-    weir_stream *stream;
-    WEIR_TRY(weir_catalog_get(&engine->catalog, entry->publish.stream, &stream, self->error));
-    WEIR_TRY(weir_stream_check_publishable(&engine->catalog, stream, self->error));
-    if (!creates) {
-        WEIR_TRY(check_batch(self, &engine->scratch, stream->definition, &stream->state->dedupe,
-                             is_repeat));
-    }
-
-    for (size_t i = 0; i < entry->publish.count; i++) {
-        if (is_repeat[i]) {
-            stream->counters[WEIR_COUNT_DUPLICATES]++;
-            receipt->duplicates++;
-            continue;
-        }
-        engine->clock = entry->clock;
-        weir_cascade(engine, self->sink, stream, &entry->publish.events[i]);
-        receipt->accepted++;
-    }
+    WEIR_EACH (document, &self->entry->contexts.documents) weir_contexts_set(contexts, *document);
     return WEIR_OK;
 }
 
@@ -207,6 +167,57 @@ static void reject(const step *self)
     weir_cascade(engine, self->sink, engine->catalog.rejects, &event);
 }
 
+static weir_status bury(const step *self)
+{
+    weir_engine *engine = self->engine;
+    weir_stream *letters;
+    WEIR_TRY(
+        weir_catalog_get(&engine->catalog, WEIR_SLICE(WEIR_DEAD_LETTERS), &letters, self->error));
+    engine->clock = self->entry->clock;
+    weir_event letter = weir_dead_letter(&engine->scratch, self->entry);
+    weir_cascade(engine, self->sink, letters, &letter);
+    return WEIR_OK;
+}
+
+/* The kinds that only keep what they are given. */
+static void keep(const step *self)
+{
+    weir_engine *engine = self->engine;
+    const weir_entry *entry = self->entry;
+    accept(self);
+    if (entry->kind == WEIR_ENTRY_PULSE) {
+        engine->downtime += entry->downtime;
+    } else if (entry->kind == WEIR_ENTRY_MEMO) {
+        weir_ledger_set(&engine->ledger, entry->memo);
+    } else {
+        weir_outage_apply(&engine->catalog, &engine->scratch, entry);
+    }
+}
+
+static weir_status change_interests(const step *self)
+{
+    WEIR_TRY(weir_interests_change(&self->engine->catalog, self->entry->interests, self->error));
+    accept(self);
+    return WEIR_OK;
+}
+
+static void tick(const step *self)
+{
+    const weir_entry *entry = self->entry;
+    weir_monitors_advance(self->engine, self->sink, entry->clock - entry->lag, entry->is_final);
+    weir_expire_parts(self->engine, self->sink, entry->clock);
+    weir_close_windows(self->engine, self->sink, entry->clock);
+}
+
+/* Not while a start's entries go in, since the definitions come before their knowledge. */
+static bool can_settle_after(const weir_entry *entry)
+{
+    return entry->kind != WEIR_ENTRY_START && entry->kind != WEIR_ENTRY_KNOWLEDGE &&
+           entry->kind != WEIR_ENTRY_CONTEXTS && entry->kind != WEIR_ENTRY_MEMO &&
+           entry->kind != WEIR_ENTRY_OUTAGE &&
+           !(entry->kind == WEIR_ENTRY_DEFINE && entry->define.is_config);
+}
+
 weir_status weir_engine_step(weir_engine *engine, weir_entry *entry, const weir_sink *sink,
                              weir_receipt *receipt, weir_error *error)
 {
@@ -215,20 +226,44 @@ weir_status weir_engine_step(weir_engine *engine, weir_entry *entry, const weir_
     weir_receipt counts = {0};
     weir_status status = WEIR_OK;
     if (entry->clock < engine->clock) entry->clock = engine->clock;
+    engine->closing_budget = weir_budget_of(engine->limits.work);
+    engine->has_backlog = false;
+    if (sink && entry->kind == WEIR_ENTRY_CHANGE) {
+        weir_monitors_advance(engine, sink, entry->clock, false);
+    }
     switch (entry->kind) {
-    case WEIR_ENTRY_START:
-        accept(&self);
-        engine->broker = entry->start.broker;
-        engine->limits = entry->start.limits;
-        break;
-    case WEIR_ENTRY_DEFINE: status = define(&self); break;
+    case WEIR_ENTRY_START: start(&self); break;
+    case WEIR_ENTRY_DEFINE: status = weir_engine_define(engine, entry, self.sink, error); break;
     case WEIR_ENTRY_REMOVE: status = remove_definition(&self); break;
-    case WEIR_ENTRY_KNOWLEDGE: status = replace_knowledge(&self); break;
+    case WEIR_ENTRY_KNOWLEDGE:
+        status = weir_load_from_config(engine, entry, self.sink, error);
+        break;
+    case WEIR_ENTRY_CHANGE: weir_load_change(engine, entry, self.sink); break;
+    case WEIR_ENTRY_CLOSING: status = weir_replay_closing(engine, entry, error); break;
+    case WEIR_ENTRY_FIRING: status = weir_replay_firing(engine, entry, error); break;
+    case WEIR_ENTRY_REVISIT:
+    case WEIR_ENTRY_PROGRESS: status = weir_revisit(engine, entry, self.sink, error); break;
     case WEIR_ENTRY_FORGET: forget(&self); break;
     case WEIR_ENTRY_EVENT: status = weir_cascade_replay(engine, entry, error); break;
-    case WEIR_ENTRY_PUBLISH: status = publish(&self, &counts); break;
+    case WEIR_ENTRY_CONTEXTS: status = change_contexts(&self); break;
+    case WEIR_ENTRY_TEMPLATES:
+    case WEIR_ENTRY_PARTS: status = weir_replay_intake(engine, entry, error); break;
+    case WEIR_ENTRY_EXPIRY: weir_expire_parts(engine, NULL, entry->clock); break;
+    case WEIR_ENTRY_STANDING: status = weir_replay_standing(engine, entry, error); break;
+    case WEIR_ENTRY_PULSE:
+    case WEIR_ENTRY_MEMO:
+    case WEIR_ENTRY_OUTAGE: keep(&self); break;
+    case WEIR_ENTRY_DEAD_LETTER: status = bury(&self); break;
+    case WEIR_ENTRY_INTERESTS: status = change_interests(&self); break;
+    case WEIR_ENTRY_ARRIVAL: status = weir_arrive(engine, entry, self.sink, &counts, error); break;
+    case WEIR_ENTRY_PASSING: status = weir_note_passing(engine, entry, self.sink, error); break;
+    case WEIR_ENTRY_ERRAND: status = weir_run_errand(engine, entry, sink, error); break;
+    case WEIR_ENTRY_TICK: tick(&self); break;
+    case WEIR_ENTRY_PUBLISH: status = weir_publish(engine, entry, self.sink, &counts, error); break;
+    case WEIR_ENTRY_REPEAT: status = weir_repeat(engine, entry, self.sink, error); break;
     case WEIR_ENTRY_REJECT: reject(&self); break;
     }
+    if (sink && status == WEIR_OK && can_settle_after(entry)) weir_monitors_settle(engine, sink);
     weir_arena_reset(&engine->scratch);
     if (receipt) *receipt = counts;
     return status;

@@ -1,74 +1,45 @@
 #include "engine/fields.h"
 
-#include "query/jena_parser.h"
+#include "query/rule_parser.h"
 #include "rdf/iri.h"
-#include "syntax/json_events.h"
+#include "syntax/names.h"
 
-static weir_arena *arena_of(const weir_fields *fields)
+weir_arena *weir_fields_arena(const weir_fields *fields)
 {
     return &fields->definition->arena;
 }
 
-static weir_tree *field_named(const weir_fields *fields, const char *name)
+weir_tree *weir_fields_get(const weir_fields *fields, const char *name)
 {
     return weir_tree_get(fields->tree, name);
 }
 
-static weir_status read_scalars(weir_fields *fields, const char *name, weir_trees *scalars)
+weir_status weir_fields_scalars(weir_fields *fields, const char *name, weir_trees *scalars)
 {
     *scalars = (weir_trees){0};
-    return weir_tree_scalars(fields->scratch, field_named(fields, name), scalars, fields->error);
+    return weir_tree_scalars(fields->scratch, weir_fields_get(fields, name), scalars,
+                             fields->error);
 }
 
 static weir_status read_path(weir_fields *fields, const char *name, const weir_path **path)
 {
-    const weir_tree *field = field_named(fields, name);
+    const weir_tree *field = weir_fields_get(fields, name);
     weir_slice text;
     if (!field) return WEIR_OK;
     WEIR_TRY(weir_tree_text(field, &text, fields->error));
     return weir_tree_locate(
-        field, weir_path_parse(arena_of(fields), fields->prefixes, text, path, fields->error),
+        field,
+        weir_path_parse(weir_fields_arena(fields), fields->prefixes, text, path, fields->error),
         fields->error);
 }
 
-/* `prefix:local` in full, or WEIR_NO_TERM if it has no prefix that is declared. */
-static weir_term expand_prefixed(weir_fields *fields, weir_slice text)
-{
-    weir_slice local = text;
-    const weir_slice name = weir_slice_split(&local, ':');
-    if (name.length == text.length || weir_slice_starts_with(local, WEIR_SLICE("//"))) {
-        return WEIR_NO_TERM;
-    }
-    const weir_prefix *prefix = weir_prefixes_find(fields->prefixes, name);
-    return prefix ? weir_term_joined(arena_of(fields), WEIR_IRI, prefix->iri, local) : WEIR_NO_TERM;
-}
-
-static weir_slice without_brackets(weir_slice text)
-{
-    if (text.length < 2 || text.data[0] != '<' || text.data[text.length - 1] != '>') return text;
-    return (weir_slice){text.data + 1, text.length - 2};
-}
-
-/* Reads <iri>, an evident IRI, a prefixed name or a bare word. */
-static weir_status read_iri(weir_fields *fields, const weir_tree *field, weir_slice text,
+weir_status weir_fields_iri(weir_fields *fields, const weir_tree *field, weir_slice text,
                             weir_term *iri)
 {
-    const weir_slice inner = without_brackets(text);
-    *iri = inner.length == text.length ? expand_prefixed(fields, text)
-                                       : weir_term_iri(arena_of(fields), inner);
-    if (!*iri && weir_iri_is_evident(text)) *iri = weir_term_iri(arena_of(fields), text);
-    if (!*iri) {
-        const weir_slice prefix = weir_slice_split(&(weir_slice){text.data, text.length}, ':');
-        if (prefix.length < text.length) {
-            return weir_tree_fail(field, fields->error,
-                                  "the prefix `%.*s:` is not declared; add it to the config's "
-                                  "`prefixes`, or write the IRI in <...>",
-                                  WEIR_SHOW(prefix));
-        }
-        *iri = weir_json_property(arena_of(fields), text);
-    }
-    if (text.length && weir_iri_is_valid(weir_node_text(*iri))) return WEIR_OK;
-    return weir_tree_fail(field, fields->error, "`%.*s` is not a valid IRI", WEIR_SHOW(text));
+    return weir_tree_locate(
+        field,
+        weir_name_read(weir_fields_arena(fields), fields->prefixes, text, iri, fields->error),
+        fields->error);
 }
 
 /* ---- Streams */
@@ -76,7 +47,7 @@ static weir_status read_iri(weir_fields *fields, const weir_tree *field, weir_sl
 static weir_status read_twin_template(weir_fields *fields, weir_twin_template *twin)
 {
     const weir_slice hole = WEIR_SLICE("{key}");
-    const weir_tree *field = field_named(fields, "twin");
+    const weir_tree *field = weir_fields_get(fields, "twin");
     weir_slice text;
     if (!field) return WEIR_OK;
     WEIR_TRY(weir_tree_text(field, &text, fields->error));
@@ -87,12 +58,12 @@ static weir_status read_twin_template(weir_fields *fields, weir_twin_template *t
     }
     /* The rest is an IRI, and the key's place is counted from its end. */
     const weir_slice rest = weir_slice_after(text, at + hole.length);
-    const size_t after_length = rest.length - (without_brackets(text).length < text.length);
+    const size_t after_length = rest.length - (weir_without_brackets(text).length < text.length);
     weir_buffer joined = {.arena = fields->scratch};
     weir_put(&joined, (weir_slice){text.data, at});
     weir_put(&joined, rest);
     weir_term iri;
-    WEIR_TRY(read_iri(fields, field, weir_buffer_slice(&joined), &iri));
+    WEIR_TRY(weir_fields_iri(fields, field, weir_buffer_slice(&joined), &iri));
     const weir_slice whole = weir_node_text(iri);
     const size_t before_length = whole.length > after_length ? whole.length - after_length : 0;
     *twin =
@@ -101,14 +72,48 @@ static weir_status read_twin_template(weir_fields *fields, weir_twin_template *t
     return weir_tree_fail(field, fields->error, "in `twin`, {key} must come after the prefix");
 }
 
+static weir_status read_position(weir_fields *fields, weir_stream_spec *spec)
+{
+    weir_error *error = fields->error;
+    weir_fields within = *fields;
+    const weir_tree *map = within.tree = weir_fields_get(fields, "position");
+    if (!map) return WEIR_OK;
+    if (map->kind == WEIR_TREE_MAP) {
+        WEIR_TRY(weir_tree_check_fields(map, "lat lon x y wkt frame planar", error));
+    }
+    weir_position_spec *position = WEIR_ARENA_NEW(weir_fields_arena(fields), weir_position_spec);
+    const bool has_degrees = weir_tree_get(map, "lat") && weir_tree_get(map, "lon");
+    bool is_planar = weir_tree_get(map, "x") && weir_tree_get(map, "y");
+    const bool has_wkt = weir_tree_get(map, "wkt");
+    size_t count = 0;
+    WEIR_EACH_CHILD (field, map) {
+        count += !weir_slice_is(field->name, "frame") &&
+                 !(has_wkt && weir_slice_is(field->name, "planar"));
+    }
+    if (has_degrees + is_planar + has_wkt != 1 || count != (has_wkt ? 1U : 2U)) {
+        return weir_tree_fail(map, error,
+                              "`position` takes paths: {lat: ..., lon: ...}, {x: ..., y: ...} or "
+                              "{wkt: ...}, and perhaps a `frame`");
+    }
+    const char *const names[WEIR_POSITION_PART_COUNT] = {has_degrees ? "lon" : "x",
+                                                         has_degrees ? "lat" : "y", "wkt", "frame"};
+    for (size_t i = 0; i < WEIR_POSITION_PART_COUNT; i++) {
+        WEIR_TRY(read_path(&within, names[i], &position->paths[i]));
+    }
+    WEIR_TRY(weir_tree_boolean(weir_tree_get(map, "planar"), &is_planar, error));
+    position->surface = is_planar ? WEIR_ON_PLANE : WEIR_ON_EARTH;
+    spec->position = position;
+    return WEIR_OK;
+}
+
 static weir_status read_dedupe(weir_fields *fields, weir_stream_spec *spec)
 {
-    const weir_tree *dedupe = field_named(fields, "dedupe");
-    unsigned mode = WEIR_DEDUPE_ID;
+    const weir_tree *dedupe = weir_fields_get(fields, "dedupe");
+    unsigned mode = spec->is_raw && !spec->id ? WEIR_DEDUPE_CONTENT : WEIR_DEDUPE_ID;
     if (dedupe && (weir_slice_is(dedupe->text, "none") || weir_slice_is(dedupe->text, "false"))) {
         mode = WEIR_DEDUPE_NONE;
     } else {
-        WEIR_TRY(weir_tree_check_fields(dedupe, "by for", "", fields->error));
+        WEIR_TRY(weir_tree_check_fields(dedupe, "by for", fields->error));
         WEIR_TRY(
             weir_tree_choice(weir_tree_get(dedupe, "by"), "id content none", &mode, fields->error));
     }
@@ -117,114 +122,90 @@ static weir_status read_dedupe(weir_fields *fields, weir_stream_spec *spec)
     return weir_tree_duration(weir_tree_get(dedupe, "for"), &spec->dedupe_for, fields->error);
 }
 
-static weir_status read_framing(weir_fields *fields, weir_framing *framing)
+weir_status weir_read_framing(weir_arena *arena, const weir_tree *map, weir_framing *framing,
+                              weir_error *error)
 {
-    const weir_tree *format = field_named(fields, "format");
-    const weir_tree *boundary = field_named(fields, "boundary");
-    weir_error *error = fields->error;
-    if (format && weir_input_format_named(format->text, &framing->format, error) != WEIR_OK) {
-        return weir_tree_locate(format, error->status = WEIR_BAD_INPUT, error);
+    for (weir_slice names = WEIR_SLICE(WEIR_FRAMING_OPTIONS); names.length;) {
+        const weir_slice name = weir_arena_copy(arena, weir_slice_split(&names, ' '));
+        weir_tree *field = weir_tree_get(map, name.data);
+        weir_trees words = {0};
+        weir_buffer value = {.arena = arena};
+        WEIR_TRY(weir_tree_scalars(arena, field, &words, error));
+        WEIR_EACH (word, &words) {
+            const bool needs_quotes =
+                *word != field && memchr((*word)->text.data, ',', (*word)->text.length);
+            weir_put_format(&value, "%s%s", word > words.items ? "," : "",
+                            needs_quotes ? "\"" : "");
+            weir_put(&value, (*word)->text);
+            if (needs_quotes) weir_put_char(&value, '"');
+        }
+        if (field && weir_framing_set(framing, name, weir_buffer_slice(&value), error) != WEIR_OK) {
+            return weir_tree_locate(field, error->status = WEIR_BAD_INPUT, error);
+        }
     }
-    if (!boundary) return WEIR_OK;
-    return weir_tree_locate(boundary,
-                            weir_boundary_named(boundary->text, &framing->boundary, error), error);
+    return WEIR_OK;
+}
+
+/* A text, a list of them, or a map from ids to them. */
+static weir_status read_templates(weir_fields *fields, weir_templates *templates)
+{
+    const weir_tree *field = weir_fields_get(fields, "templates");
+    weir_error *error = fields->error;
+    templates->arena = weir_fields_arena(fields);
+    for (const weir_tree *item = field && field->kind >= WEIR_TREE_LIST ? field->first : field;
+         item; item = item == field ? NULL : item->next) {
+        if (item->kind != WEIR_TREE_STRING || !memchr(item->text.data, '[', item->text.length)) {
+            return weir_tree_fail(item, error,
+                                  "a template is a packet in quotes, as in \"[urn:uuid:1 = ...]\"; "
+                                  "only the config file may name files");
+        }
+        const weir_slice id = field->kind == WEIR_TREE_MAP
+                                  ? weir_arena_copy(templates->arena, item->name)
+                                  : (weir_slice){0};
+        WEIR_TRY(weir_tree_locate(
+            item,
+            weir_templates_declare(templates, fields->prefixes, id,
+                                   weir_arena_copy(templates->arena, item->text), error),
+            error));
+    }
+    return WEIR_OK;
 }
 
 weir_status weir_read_stream_fields(weir_fields *fields)
 {
-    WEIR_TRY(weir_tree_check_fields(fields->tree, "key time id twin state dedupe format boundary",
-                                    "position reader tag raw mapping templates", fields->error));
+    WEIR_TRY(weir_tree_check_fields(fields->tree,
+                                    "key time id twin position state dedupe mapping templates "
+                                    "timeout reader tag raw " WEIR_FRAMING_OPTIONS,
+                                    fields->error));
     weir_stream_spec *spec = fields->definition->stream =
-        WEIR_ARENA_NEW(arena_of(fields), weir_stream_spec);
+        WEIR_ARENA_NEW(weir_fields_arena(fields), weir_stream_spec);
     unsigned state = WEIR_STATE_BY_FORMAT;
-    WEIR_TRY(weir_tree_choice(field_named(fields, "state"), "replace merge all none", &state,
+    WEIR_TRY(weir_tree_choice(weir_fields_get(fields, "state"), "replace merge all none", &state,
                               fields->error));
     spec->state = (weir_state_mode)state;
     spec->twin = WEIR_DEFAULT_TWIN;
     WEIR_TRY(read_path(fields, "key", &spec->key));
     WEIR_TRY(read_path(fields, "time", &spec->time));
     WEIR_TRY(read_path(fields, "id", &spec->id));
+    WEIR_TRY(read_path(fields, "reader", &spec->reader));
+    WEIR_TRY(read_path(fields, "tag", &spec->tag));
+    WEIR_TRY(weir_tree_boolean(weir_fields_get(fields, "raw"), &spec->is_raw, fields->error));
+    if (spec->is_raw && weir_fields_get(fields, "boundary")) {
+        return weir_tree_fail(weir_fields_get(fields, "boundary"), fields->error,
+                              "in a raw stream each message is one event, so it has no `boundary`");
+    }
     WEIR_TRY(read_twin_template(fields, &spec->twin));
+    WEIR_TRY(read_position(fields, spec));
     WEIR_TRY(read_dedupe(fields, spec));
-    return read_framing(fields, &spec->framing);
-}
-
-/* ---- Subscriptions */
-
-static bool fits_some_kind(weir_text_pattern pattern)
-{
-    for (weir_event_kind kind = WEIR_UPDATE; kind <= WEIR_DELETE; kind++) {
-        const weir_slice name = weir_event_kind_name(kind);
-        if (weir_slice_starts_with(name, pattern.text) &&
-            (pattern.is_prefix || name.length == pattern.text.length)) {
-            return true;
-        }
+    const weir_tree *mapping = weir_fields_get(fields, "mapping");
+    if (mapping) {
+        WEIR_TRY(weir_mapping_compile(weir_fields_arena(fields), fields->prefixes, mapping,
+                                      &spec->mapping, fields->error));
     }
-    return false;
-}
-
-static weir_status read_metadata(weir_fields *fields, const char *name, weir_metadata which)
-{
-    weir_filter *filter = fields->definition->filter;
-    weir_trees values;
-    WEIR_TRY(read_scalars(fields, name, &values));
-    WEIR_EACH (value, &values) {
-        weir_text_pattern pattern = {weir_arena_copy(arena_of(fields), (*value)->text), false};
-        pattern.is_prefix = weir_slice_ends_with(pattern.text, WEIR_SLICE("*"));
-        pattern.text.length -= pattern.is_prefix;
-        if (memchr(pattern.text.data, '*', pattern.text.length)) {
-            return weir_tree_fail(*value, fields->error,
-                                  "`*` can only end a `%s`; for more, use REGEX in `if`", name);
-        }
-        if (which == WEIR_BY_KIND && !fits_some_kind(pattern)) {
-            return weir_tree_fail(*value, fields->error, "`kind` must be update or delete");
-        }
-        WEIR_ARENA_PUSH(arena_of(fields), &filter->metadata[which], pattern);
-        if (which != WEIR_BY_KEY) continue;
-        /* A key may be a literal or an IRI, so one that could be a short IRI is tried both ways. */
-        const weir_term iri = expand_prefixed(fields, pattern.text);
-        const weir_slice in_full = iri ? weir_node_text(iri) : without_brackets(pattern.text);
-        if (weir_slice_equal(in_full, pattern.text)) continue;
-        WEIR_ARENA_PUSH(arena_of(fields), &filter->metadata[which],
-                        (weir_text_pattern){in_full, pattern.is_prefix});
-    }
-    return WEIR_OK;
-}
-
-weir_status weir_read_subscription_fields(weir_fields *fields)
-{
-    weir_error *error = fields->error;
-    WEIR_TRY(weir_tree_check_fields(fields->tree, "from key source kind type if notify",
-                                    "where area action object containing near for clear silent "
-                                    "construct shape to inverse query early since scope",
-                                    error));
-    weir_filter *filter = fields->definition->filter =
-        WEIR_ARENA_NEW(arena_of(fields), weir_filter);
-    const weir_tree *notify = field_named(fields, "notify");
-    if (notify && !weir_slice_is(notify->text, "matches")) {
-        return weir_tree_fail(notify, error,
-                              "this version of weir supports only `notify: matches`");
-    }
-    WEIR_TRY(read_metadata(fields, "key", WEIR_BY_KEY));
-    WEIR_TRY(read_metadata(fields, "source", WEIR_BY_SOURCE));
-    WEIR_TRY(read_metadata(fields, "kind", WEIR_BY_KIND));
-
-    weir_trees types;
-    WEIR_TRY(read_scalars(fields, "type", &types));
-    WEIR_EACH (type, &types) {
-        weir_term class;
-        WEIR_TRY(read_iri(fields, *type, (*type)->text, &class));
-        WEIR_ARENA_PUSH(arena_of(fields), &filter->types, class);
-    }
-
-    const weir_tree *condition = field_named(fields, "if");
-    weir_slice text;
-    if (!condition) return WEIR_OK;
-    WEIR_TRY(weir_tree_text(condition, &text, error));
-    return weir_tree_locate(
-        condition,
-        weir_condition_parse(arena_of(fields), fields->prefixes, text, &filter->condition, error),
-        error);
+    WEIR_TRY(read_templates(fields, &spec->templates));
+    WEIR_TRY(weir_tree_duration(weir_fields_get(fields, "timeout"), &spec->timeout, fields->error));
+    return weir_read_framing(weir_fields_arena(fields), fields->tree, &spec->framing,
+                             fields->error);
 }
 
 /* ---- Reasoners */
@@ -236,7 +217,7 @@ static weir_status read_window(const weir_tree *field, weir_window *window, weir
     *window = (weir_window){.kind = WEIR_WINDOW_ALL};
     if (weir_slice_is(field->text, "all")) return WEIR_OK;
     if (field->kind == WEIR_TREE_MAP) {
-        WEIR_TRY(weir_tree_check_fields(field, "size range gap sliding", "", error));
+        WEIR_TRY(weir_tree_check_fields(field, "size range gap sliding", error));
     }
 
     const weir_tree *size = weir_tree_get(field, "size");
@@ -261,19 +242,20 @@ static weir_status read_window(const weir_tree *field, weir_window *window, weir
 static weir_status read_rules(weir_fields *fields, weir_rule_set *set)
 {
     weir_error *error = fields->error;
-    const weir_tree *files = field_named(fields, "rules");
+    const weir_tree *files = weir_fields_get(fields, "rules");
     if (files) {
         return weir_tree_fail(
             files, error,
             "only the config file may name files; put the rules themselves in `text`");
     }
     weir_trees texts;
-    WEIR_TRY(read_scalars(fields, "text", &texts));
+    WEIR_TRY(weir_fields_scalars(fields, "text", &texts));
     WEIR_EACH (text, &texts) {
         const size_t first = set->rules.count;
-        const weir_slice own = weir_arena_copy(arena_of(fields), (*text)->text);
+        const weir_slice own = weir_arena_copy(weir_fields_arena(fields), (*text)->text);
         WEIR_TRY(weir_tree_locate(
-            *text, weir_jena_parse(arena_of(fields), fields->prefixes, own, set, error), error));
+            *text, weir_rules_parse(weir_fields_arena(fields), fields->prefixes, own, set, error),
+            error));
         for (size_t i = first; i < set->rules.count; i++) {
             set->rules.items[i].text_number = (size_t)(text - texts.items);
         }
@@ -291,17 +273,17 @@ static weir_status read_rules(weir_fields *fields, weir_rule_set *set)
 
 static weir_status read_hidden(weir_fields *fields, weir_slices *namespaces)
 {
-    const weir_tree *field = field_named(fields, "hide");
+    const weir_tree *field = weir_fields_get(fields, "hide");
     weir_trees names;
     if (field && field->kind == WEIR_TREE_LIST && !field->first) return WEIR_OK;
-    WEIR_TRY(read_scalars(fields, "hide", &names));
+    WEIR_TRY(weir_fields_scalars(fields, "hide", &names));
     WEIR_EACH (name, &names) {
         weir_term iri;
         if (!memchr((*name)->text.data, ':', (*name)->text.length)) {
             return weir_tree_fail(*name, fields->error, "`hide` takes namespaces, such as \"h:\"");
         }
-        WEIR_TRY(read_iri(fields, *name, (*name)->text, &iri));
-        WEIR_ARENA_PUSH(arena_of(fields), namespaces, weir_node_text(iri));
+        WEIR_TRY(weir_fields_iri(fields, *name, (*name)->text, &iri));
+        WEIR_ARENA_PUSH(weir_fields_arena(fields), namespaces, weir_node_text(iri));
     }
     return WEIR_OK;
 }
@@ -311,19 +293,19 @@ weir_status weir_read_reasoner_fields(weir_fields *fields)
     enum { STATE_WINDOW, STATE_ALL };
     weir_error *error = fields->error;
     WEIR_TRY(weir_tree_check_fields(fields->tree,
-                                    "from rules text by window hide inherit key state", "", error));
+                                    "from rules text by window hide inherit key state", error));
     weir_reasoning_spec *spec = fields->definition->reasoning =
-        WEIR_ARENA_NEW(arena_of(fields), weir_reasoning_spec);
-    const weir_tree *by = field_named(fields, "by");
+        WEIR_ARENA_NEW(weir_fields_arena(fields), weir_reasoning_spec);
+    const weir_tree *by = weir_fields_get(fields, "by");
     unsigned state = STATE_WINDOW;
-    WEIR_TRY(weir_tree_choice(field_named(fields, "state"), "window all none", &state, error));
+    WEIR_TRY(weir_tree_choice(weir_fields_get(fields, "state"), "window all none", &state, error));
     spec->core.name = fields->definition->name;
     spec->core.shows_facts = state == STATE_WINDOW;
     spec->keeps_all = state == STATE_ALL;
     spec->has_one_group = by && weir_slice_is(by->text, "none");
     spec->inherits = true;
-    WEIR_TRY(weir_tree_boolean(field_named(fields, "inherit"), &spec->inherits, error));
-    WEIR_TRY(read_window(field_named(fields, "window"), &spec->core.window, error));
+    WEIR_TRY(weir_tree_boolean(weir_fields_get(fields, "inherit"), &spec->inherits, error));
+    WEIR_TRY(read_window(weir_fields_get(fields, "window"), &spec->core.window, error));
     WEIR_TRY(read_rules(fields, &spec->core.rules));
 
     /* The remaining fields may also use the prefixes that the rules declare. */

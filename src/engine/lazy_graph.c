@@ -7,7 +7,7 @@
 
 static void mark_stale(weir_lazy_graphs *all, weir_lazy_graph *lazy)
 {
-    if (lazy->stale_place) return;
+    if (!all || lazy->stale_place) return;
     WEIR_PUSH(&all->stale, lazy);
     lazy->stale_place = all->stale.count;
 }
@@ -37,7 +37,13 @@ void weir_lazy_graph_set_text(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir
 static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
 {
     if (bytes->length == 0) return (weir_graph){0};
-    return weir_decode_graph(&(weir_decoder){weir_buffer_slice(bytes), false}, arena);
+    weir_decoder in = {.rest = weir_buffer_slice(bytes)};
+    weir_graph graph = weir_decode_graph(&in, arena);
+    while (in.rest.length && !in.failed) {
+        const weir_graph more = weir_decode_graph(&in, arena);
+        WEIR_EACH (quad, &more) WEIR_ARENA_PUSH(arena, &graph, *quad);
+    }
+    return graph;
 }
 
 weir_graph weir_lazy_graph_get(const weir_lazy_graph *lazy, weir_arena *arena)
@@ -96,7 +102,11 @@ void weir_lazy_graphs_flush(weir_lazy_graphs *all)
         const weir_graph old = decode(&lazy->indexed, &arena);
         const weir_graph new = weir_lazy_graph_get(lazy, &arena);
         lazy->indexed.length = lazy->stale_place = 0;
-        weir_encode_graph(&lazy->indexed, &new);
+        if (lazy->is_text) {
+            weir_encode_graph(&lazy->indexed, &new);
+        } else {
+            weir_put(&lazy->indexed, weir_buffer_slice(&lazy->content));
+        }
         /* Adding first leaves the triples that did not change where they are. */
         change_store(all, lazy, new, weir_quad_store_add);
         change_store(all, lazy, old, weir_quad_store_remove);

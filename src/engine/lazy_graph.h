@@ -10,7 +10,7 @@
 /* Starts zeroed but for `name`, and must not move. */
 typedef struct {
     weir_term name;      /* The graph that its triples have in the store. */
-    weir_buffer content; /* TriG if `is_text`; else see weir_encode_graph. */
+    weir_buffer content; /* TriG if `is_text`; else weir_encode_graph's, perhaps several times. */
     bool is_text;
     weir_buffer indexed; /* What the store has now, encoded. */
     size_t stale_place;  /* From 1, in the owner's `stale`; 0 if the store is up to date. */
@@ -21,7 +21,9 @@ typedef struct {
     WEIR_VECTOR(weir_lazy_graph *) stale;
 } weir_lazy_graphs;
 
-/* Quads that lack an object are kept, but left out of the store, and so is each quad's own graph
+/* `all` may be NULL, for a graph that the store is not to have.
+ *
+ * Quads that lack an object are kept, but left out of the store, and so is each quad's own graph
  * term. The owner can use both for notes of its own. */
 void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph);
 void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content);

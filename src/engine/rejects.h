@@ -13,3 +13,10 @@ weir_event weir_reject_work(weir_arena *arena, const weir_stream *stream, const 
 /* Whether the event is a reject, or follows from one. A failure on such an event is counted but
  * not reported, or reports could feed themselves for ever. */
 bool weir_follows_from_reject(const weir_event *event);
+
+/* For a WEIR_ENTRY_DEAD_LETTER: the event itself, with notes that name the sink and the reason. */
+weir_event weir_dead_letter(weir_arena *arena, const weir_entry *entry);
+bool weir_follows_from_dead_letter(const weir_event *event);
+
+/* Undoes that, if the letter is that sink's. */
+bool weir_dead_letter_open(weir_arena *arena, weir_slice sink, weir_event *letter);

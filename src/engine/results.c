@@ -14,19 +14,11 @@ static int compare_facts(const void *left, const void *right)
     return order;
 }
 
-/* The same cause, delivered again or to another broker, gives the same id. */
 static weir_slice id_of(weir_arena *arena, const weir_derivation *derivation, weir_term subject)
 {
     const weir_slice parts[] = {derivation->reasoner->name, derivation->cause_stream,
                                 derivation->cause->id, derivation->group, weir_node_text(subject)};
-    weir_buffer bytes = {.arena = arena};
-    weir_buffer_reserve(&bytes, 256);
-    for (size_t i = 0; i < WEIR_COUNT(parts); i++) weir_encode_bytes(&bytes, parts[i]);
-    const weir_digest digest = weir_digest_of(weir_buffer_slice(&bytes));
-    bytes.length = 0;
-    weir_put_hex(&bytes, digest.high, 16);
-    weir_put_hex(&bytes, digest.low, 16);
-    return weir_buffer_slice(&bytes);
+    return weir_derived_id(arena, parts, WEIR_COUNT(parts));
 }
 
 /* What the cause says about the subject, and about the blank nodes that hang from it. */
@@ -63,6 +55,40 @@ static void set_key(const weir_derivation *derivation, weir_focus *cause, weir_e
     if (keys.count) weir_set_key(cause->arena, WEIR_DEFAULT_TWIN, keys.items[0], event);
 }
 
+weir_slices weir_groups_of(weir_arena *arena, const weir_reasoning_spec *spec,
+                           const weir_event *event, weir_budget *budget)
+{
+    weir_focus focus = {.arena = arena, .graph = &event->graph, .root = event->root};
+    const weir_terms values =
+        spec->by ? weir_path_values(spec->by, &focus, budget) : (weir_terms){0};
+    weir_slices groups = {0};
+    WEIR_EACH (value, &values) WEIR_ARENA_PUSH(arena, &groups, weir_term_text_in(arena, *value));
+    if (groups.count == 0) {
+        WEIR_ARENA_PUSH(arena, &groups,
+                        spec->by || spec->has_one_group ? (weir_slice){0} : event->key);
+    }
+    return groups;
+}
+
+weir_event weir_results_none(weir_arena *arena, const weir_derivation *derivation)
+{
+    const weir_event *cause = derivation->cause;
+    weir_event event = {.kind = cause->kind,
+                        .id = cause->id,
+                        .source = derivation->reasoner->name,
+                        .key = cause->key,
+                        .twin = cause->twin,
+                        .via = cause->via,
+                        .location = cause->location,
+                        .read = cause->read,
+                        .time = cause->time,
+                        .late = cause->late};
+    if (derivation->reasoner->reasoning->key) {
+        set_key(derivation, &(weir_focus){.arena = arena, .graph = &cause->graph}, &event);
+    }
+    return event;
+}
+
 bool weir_results_append(weir_arena *arena, const weir_derivation *derivation, weir_graph *facts,
                          weir_events *events)
 {
@@ -89,6 +115,8 @@ bool weir_results_append(weir_arena *arena, const weir_derivation *derivation, w
                             .twin = cause->twin,
                             .cause = cause->id,
                             .via = weir_buffer_slice(&via),
+                            .location = cause->location,
+                            .read = cause->read,
                             .time = cause->time,
                             .late = cause->late};
         if (spec->inherits) inherit(arena, spec, &by_subject, &event);

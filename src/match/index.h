@@ -14,7 +14,7 @@ weir_index *weir_index_create(void);
 /* Every entry must have been removed. */
 void weir_index_destroy(weir_index *index);
 
-/* The index keeps no pointer into `filter`. */
+/* `filter` must outlive the entry. */
 weir_index_entry *weir_index_add(weir_index *index, const weir_filter *filter, void *owner);
 void weir_index_remove(weir_index *index, weir_index_entry *entry);
 
@@ -26,4 +26,4 @@ bool weir_index_needs_knowledge(const weir_index *index);
 weir_candidates weir_index_search(weir_index *index, weir_sample *sample, uint64_t work);
 
 /* Says in words what the entry is indexed by, such as "key" or "a range of a value". */
-const char *weir_index_entry_describe(const weir_index_entry *entry);
+const char *weir_index_entry_describe(const weir_index_entry *entry, weir_arena *arena);

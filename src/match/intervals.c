@@ -1,76 +1,119 @@
+/* Nodes are split when full and dropped when empty, so the depth, and each recursion here, is
+ * logarithmic in the number of additions. */
 #include "match/intervals.h"
 
 #include <assert.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
-#include "base/hash.h"
+#include "base/memory.h"
 
-/* Users cannot predict these, so the depth, and each recursion here, is logarithmic. */
-static uint64_t priority(const weir_interval *interval)
+enum { WIDTH = 16 };
+
+/* An interval; or a branch, with the first `low` and `owner` and the greatest `high` under it. */
+typedef struct {
+    double low, high;
+    void *owner;
+    struct weir_interval_node *child;
+} item;
+
+typedef struct weir_interval_node {
+    size_t count;
+    item items[WIDTH];
+} node;
+
+static size_t count_up_to(const node *self, item sought)
 {
-    return weir_hash_word(weir_hash_word((uintptr_t)interval));
-}
-
-/* 0 if `interval` belongs to the left of `node`, else 1. */
-static int side_of(const weir_interval *node, const weir_interval *interval)
-{
-    if (interval->low != node->low) return interval->low > node->low;
-    return (uintptr_t)interval > (uintptr_t)node;
-}
-
-static void refresh(weir_interval *node)
-{
-    node->highest = node->high;
-    for (int side = 0; side < 2; side++) {
-        const weir_interval *child = node->children[side];
-        if (child && child->highest > node->highest) node->highest = child->highest;
-    }
-}
-
-/* Makes the child on `side` the root. */
-static void rotate(weir_interval **tree, int side)
-{
-    weir_interval *parent = *tree;
-    weir_interval *child = parent->children[side];
-    parent->children[side] = child->children[!side];
-    child->children[!side] = parent;
-    *tree = child;
-    refresh(parent);
-}
-
-void weir_intervals_add(weir_interval **tree, weir_interval *interval)
-{
-    if (*tree) {
-        const int side = side_of(*tree, interval);
-        weir_intervals_add(&(*tree)->children[side], interval);
-        if (priority((*tree)->children[side]) > priority(*tree)) rotate(tree, side);
-    } else {
-        interval->children[0] = interval->children[1] = NULL;
-        *tree = interval;
-    }
-    refresh(*tree);
-}
-
-void weir_intervals_remove(weir_interval **tree, const weir_interval *interval)
-{
-    assert(*tree != NULL);
-    if (*tree == interval) {
-        weir_interval *const *children = interval->children;
-        if (!children[0] || !children[1]) {
-            *tree = children[0] ? children[0] : children[1];
-            return;
+    size_t count = 0;
+    for (; count < self->count; count++) {
+        const item *each = &self->items[count];
+        if (each->low == sought.low ? (uintptr_t)each->owner > (uintptr_t)sought.owner
+                                    : each->low > sought.low) {
+            break;
         }
-        rotate(tree, priority(children[1]) > priority(children[0]));
     }
-    weir_intervals_remove(&(*tree)->children[side_of(*tree, interval)], interval);
-    refresh(*tree);
+    return count;
 }
 
-void weir_intervals_visit(weir_interval *tree, double point,
-                          void (*visit)(weir_interval *interval, void *context), void *context)
+static item branch_to(node *child)
 {
-    for (; tree && tree->highest >= point; tree = tree->children[1]) {
-        weir_intervals_visit(tree->children[0], point, visit, context);
-        if (tree->low > point) return;
-        if (tree->high >= point) visit(tree, context);
+    item branch = child->items[0];
+    for (size_t i = 1; i < child->count; i++) branch.high = fmax(branch.high, child->items[i].high);
+    branch.child = child;
+    return branch;
+}
+
+/* If that fills the node, returns a new one with its second half. Otherwise NULL. */
+static node *insert(node *self, item added)
+{
+    size_t at = count_up_to(self, added);
+    if (self->count && self->items[0].child) {
+        at += at == 0;
+        node *half = insert(self->items[at - 1].child, added);
+        self->items[at - 1] = branch_to(self->items[at - 1].child);
+        if (!half) return NULL;
+        added = branch_to(half);
     }
+    memmove(&self->items[at + 1], &self->items[at], (self->count++ - at) * sizeof(item));
+    self->items[at] = added;
+    if (self->count < WIDTH) return NULL;
+    node *half = WEIR_NEW(node);
+    self->count = half->count = WIDTH / 2;
+    memcpy(half->items, &self->items[self->count], half->count * sizeof(item));
+    return half;
+}
+
+void weir_intervals_add(weir_intervals *all, weir_interval interval, void *owner)
+{
+    if (!all->root) all->root = WEIR_NEW(node);
+    node *half = insert(all->root, (item){interval.low, interval.high, owner, NULL});
+    if (!half) return;
+    node *root = WEIR_NEW(node);
+    *root = (node){2, {branch_to(all->root), branch_to(half)}};
+    all->root = root;
+}
+
+/* False if that was the node's last, and it has been freed. */
+static bool extract(node *self, item removed)
+{
+    const size_t after = count_up_to(self, removed);
+    assert(after > 0);
+    item *found = &self->items[after - 1];
+    if (found->child && extract(found->child, removed)) {
+        *found = branch_to(found->child);
+        return true;
+    }
+    assert(found->owner == removed.owner);
+    memmove(found, found + 1, (self->count-- - after) * sizeof(item));
+    if (self->count) return true;
+    free(self);
+    return false;
+}
+
+void weir_intervals_remove(weir_intervals *all, double low, void *owner)
+{
+    if (!extract(all->root, (item){.low = low, .owner = owner})) all->root = NULL;
+}
+
+static void visit_under(const node *self, weir_interval sought,
+                        void (*visit)(void *owner, void *context), void *context)
+{
+    weir_prefetch(self, sizeof *self);
+    for (size_t i = 0; i < self->count && self->items[i].low <= sought.high; i++) {
+        const item *each = &self->items[i];
+        if (each->high < sought.low) continue;
+        if (each->child) {
+            visit_under(each->child, sought, visit, context);
+        } else {
+            visit(each->owner, context);
+        }
+    }
+}
+
+void weir_intervals_visit(const weir_intervals *all, weir_interval sought,
+                          void (*visit)(void *owner, void *context), void *context)
+{
+    if (all->root) visit_under(all->root, sought, visit, context);
 }

@@ -1,18 +1,21 @@
-/* Finds the intervals that hold a point, at a cost that follows their number. It is a treap,
- * ordered by lower end, in which each node knows the greatest upper end below it. */
+/* Finds the intervals that meet another, at a cost that follows their number. It is a B-tree,
+ * ordered by lower end, that knows the greatest upper end under each branch. Its nodes are wide
+ * because a search is bound by the cache. */
 #pragma once
 
-#include "base/memory.h"
-
-typedef struct weir_interval {
-    double low, high; /* Both included. They must not change while it is in a tree. */
-    double highest;
-    struct weir_interval *children[2];
+/* Both ends are included. */
+typedef struct {
+    double low, high;
 } weir_interval;
 
-/* A tree is a pointer to its root, and starts NULL. The caller owns the nodes. */
-void weir_intervals_add(weir_interval **tree, weir_interval *interval);
-void weir_intervals_remove(weir_interval **tree, const weir_interval *interval);
+/* Starts zeroed, and holds no memory once it is empty again. */
+typedef struct {
+    struct weir_interval_node *root;
+} weir_intervals;
 
-void weir_intervals_visit(weir_interval *tree, double point,
-                          void (*visit)(weir_interval *interval, void *context), void *context);
+/* An owner may have one interval. */
+void weir_intervals_add(weir_intervals *all, weir_interval interval, void *owner);
+void weir_intervals_remove(weir_intervals *all, double low, void *owner);
+
+void weir_intervals_visit(const weir_intervals *all, weir_interval sought,
+                          void (*visit)(void *owner, void *context), void *context);

@@ -3,9 +3,19 @@
 
 #include "query/expression.h"
 
+/* Where a path starts. In `if` it is always the root; the others are for indexing a `where`. */
+typedef enum {
+    WEIR_FROM_ROOT,
+    WEIR_FROM_ANY_SUBJECT, /* The path is one step. */
+    WEIR_FROM_ANY_OBJECT,  /* Likewise, taken backwards. */
+    WEIR_FROM_ROOT_IN_KNOWLEDGE,
+    WEIR_FROM_TWIN_IN_KNOWLEDGE,
+} weir_path_start;
+
 typedef struct {
     weir_slice identity; /* See weir_put_path. */
     const weir_path *path;
+    weir_path_start start;
 } weir_slot;
 
 typedef struct {

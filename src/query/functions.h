@@ -19,4 +19,18 @@ typedef struct weir_function {
     uint8_t flags_at; /* If argument 1 is a regular expression, the index of its flags. */
 } weir_function;
 
-extern const weir_function weir_value_functions[], weir_string_functions[];
+/* NULL if there is none. Case does not count. */
+const weir_function *weir_function_named(weir_slice name);
+void weir_functions_offer(weir_suggestion *suggestion);
+
+bool weir_function_takes_a_number(const weir_function *function);
+
+/* Whether it may give another value each time. */
+bool weir_function_is_erratic(const weir_function *function);
+
+/* What is wrong with the constant arguments of a call to a GeoSPARQL function; NULL if nothing is,
+ * or if it is to another. */
+const char *weir_geo_call_fault(weir_arena *arena, const weir_expression *call);
+
+extern const weir_function weir_value_functions[], weir_string_functions[],
+    weir_generating_functions[], weir_geo_functions[];

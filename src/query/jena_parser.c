@@ -4,7 +4,7 @@
 #include "query/jena_builtins.h"
 #include "rdf/iri.h"
 #include "rdf/value.h"
-#include "syntax/json_events.h"
+#include "syntax/names.h"
 #include "syntax/scanner.h"
 
 enum { FUNCTOR_DEPTH_MAX = 8 };
@@ -14,16 +14,12 @@ typedef struct {
     weir_rule_set *set;
     weir_rule rule;
     bool in_head;
-    const char *counted; /* `position` is that of this byte, so lines are counted only once. */
-    weir_position position;
+    weir_locator locator;
 } parser;
 
 static weir_position here(parser *self)
 {
-    self->position =
-        weir_position_after(self->position, weir_slice_between(self->counted, self->in.at));
-    self->counted = self->in.at;
-    return self->position;
+    return weir_locate(&self->locator, self->in.at);
 }
 
 /* Commas are white space, and `//` starts a comment as `#` does. */
@@ -167,9 +163,9 @@ static weir_term constant_of_token(parser *self, weir_slice token)
     return weir_term_blank(self->in.arena, weir_buffer_slice(&label));
 }
 
-static bool add_pattern(parser *self, weir_pattern pattern)
+static bool add_pattern(parser *self, weir_rule_pattern pattern)
 {
-    weir_patterns *patterns = self->in_head ? &self->rule.heads : &self->rule.patterns;
+    weir_rule_patterns *patterns = self->in_head ? &self->rule.heads : &self->rule.patterns;
     if (!has_room(self, patterns->count, "triples on each side")) return false;
     WEIR_ARENA_PUSH(self->in.arena, patterns, pattern);
     return true;
@@ -226,7 +222,8 @@ static bool parse_functor(parser *self, weir_slice name, unsigned depth, weir_op
         weir_put_format(&iri, WEIR_FUNCTOR ":%zu:%zu:", count, i);
         weir_put_percent_encoded(&iri, name);
         const weir_operand predicate = {weir_term_iri(arena, weir_buffer_slice(&iri)), 0};
-        if (!add_pattern(self, (weir_pattern){{*operand, predicate, call.arguments.items[i]}})) {
+        if (!add_pattern(self,
+                         (weir_rule_pattern){{*operand, predicate, call.arguments.items[i]}})) {
             return false;
         }
     }
@@ -258,7 +255,7 @@ static bool parse_node(parser *self, unsigned functor_depth, weir_operand *opera
 static bool parse_triple(parser *self)
 {
     const char *const start = self->in.at++;
-    weir_pattern pattern;
+    weir_rule_pattern pattern;
     for (size_t place = 0; place < 3; place++) {
         if (peek(self) == ')') {
             return weir_scan_fail(&self->in, start, "a triple needs three terms, not %zu", place);
@@ -284,12 +281,7 @@ static bool check_call(parser *self, weir_call *call)
                                                              : " or more");
         return false;
     }
-    if (builtin->kind != WEIR_BUILTIN_REGEX || !call->arguments.items[1].constant) return true;
-    const weir_slice pattern = weir_term_text_in(self->in.arena, call->arguments.items[1].constant);
-    call->regex =
-        weir_regex_compile(self->in.arena, pattern, (weir_slice){0}, true, self->in.error);
-    if (!call->regex) self->in.error->position = call->position;
-    return call->regex != NULL;
+    return weir_call_compile_regex(self->in.arena, call, self->in.error) == WEIR_OK;
 }
 
 static bool parse_call(parser *self)
@@ -413,10 +405,9 @@ weir_status weir_jena_parse(weir_arena *arena, weir_prefixes *prefixes, weir_sli
                             weir_rule_set *set, weir_error *error)
 {
     weir_prefixes own = {.arena = arena, .outer = prefixes};
-    parser self = {
-        .in = {.arena = arena, .prefixes = &own, .error = error}, .set = set, .position = {1, 1}};
-    bool parsed = weir_scanner_start(&self.in, weir_skip_bom(text), self.position);
-    self.counted = self.in.at;
+    parser self = {.in = {.arena = arena, .prefixes = &own, .error = error}, .set = set};
+    bool parsed = weir_scanner_start(&self.in, weir_skip_bom(text), (weir_position){1, 1});
+    self.locator = (weir_locator){self.in.at, self.in.origin};
     while (parsed && peek(&self) != WEIR_END_OF_TEXT) {
         parsed = take(&self, "@prefix")    ? parse_prefix(&self)
                  : take(&self, "@include") ? parse_include(&self)

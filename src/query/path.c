@@ -22,11 +22,13 @@ void weir_put_path(weir_buffer *out, const weir_path *path)
 }
 
 typedef struct {
-    weir_focus *focus;
+    weir_arena *arena;
     weir_budget *budget;
+    weir_focus *focus; /* Used if there is no view. */
+    weir_view *view;
 } walk;
 
-static bool allows(const weir_path *step, weir_term predicate)
+bool weir_path_allows(const weir_path *step, weir_term predicate)
 {
     if (step->kind == WEIR_PATH_STEP) return weir_term_equal(step->predicate, predicate);
     WEIR_EACH (excluded, &step->parts) {
@@ -47,17 +49,47 @@ static void take_step(const walk *self, const weir_path *step, bool backwards, w
         size_t seen = 0;
         for (const weir_quad *quad = weir_graph_first(index, weir_triple(*node, 0, *node)); quad;
              quad = weir_graph_next(index, quad), seen++) {
-            if (!allows(step, quad->predicate)) continue;
+            if (!weir_path_allows(step, quad->predicate)) continue;
             weir_term_set_add(focus->arena, to, backwards ? quad->subject : quad->object);
         }
         if (!weir_spend(self->budget, 1 + seen * (1 + step->parts.count) / 8)) return;
     }
 }
 
+typedef struct {
+    const walk *walk;
+    const weir_path *step;
+    weir_place end;
+    weir_term_set *to;
+} view_step;
+
+static bool add_end(void *context, const weir_quad *triple)
+{
+    const view_step *self = context;
+    if (weir_path_allows(self->step, triple->predicate)) {
+        weir_term_set_add(self->walk->arena, self->to, triple->at[self->end]);
+    }
+    return true;
+}
+
+static void take_step_in_view(const walk *self, const weir_path *step, bool backwards,
+                              weir_terms from, weir_term_set *to)
+{
+    view_step context = {self, step, backwards ? WEIR_SUBJECT : WEIR_OBJECT, to};
+    WEIR_EACH (node, &from) {
+        weir_quad like = {.predicate = step->predicate};
+        like.at[backwards ? WEIR_OBJECT : WEIR_SUBJECT] = *node;
+        if (!self->view->scan(self->view, (weir_effort){self->arena, self->budget}, like,
+                              (weir_visitor){add_end, &context})) {
+            return;
+        }
+    }
+}
+
 static void add_all(const walk *self, weir_terms terms, weir_term_set *to)
 {
     weir_spend(self->budget, terms.count);
-    WEIR_EACH (term, &terms) weir_term_set_add(self->focus->arena, to, *term);
+    WEIR_EACH (term, &terms) weir_term_set_add(self->arena, to, *term);
 }
 
 static void follow(const walk *self, const weir_path *path, bool backwards, weir_terms from,
@@ -94,7 +126,9 @@ static void follow(const walk *self, const weir_path *path, bool backwards, weir
     if (weir_budget_overrun(self->budget)) return;
     switch (path->kind) {
     case WEIR_PATH_STEP:
-    case WEIR_PATH_OTHER_THAN: take_step(self, path, backwards, from, to); break;
+    case WEIR_PATH_OTHER_THAN:
+        (self->view ? take_step_in_view : take_step)(self, path, backwards, from, to);
+        break;
     case WEIR_PATH_INVERSE: follow(self, path->parts.items[0], !backwards, from, to); break;
     case WEIR_PATH_SEQUENCE: follow_sequence(self, path, backwards, from, to); break;
     case WEIR_PATH_ALTERNATIVE:
@@ -111,7 +145,16 @@ weir_terms weir_path_values(const weir_path *path, weir_focus *focus, weir_budge
 {
     weir_term_set values = {0};
     const weir_terms start = {&focus->root, focus->root ? 1 : 0, 0};
-    follow(&(walk){focus, budget}, path, false, start, &values);
+    follow(&(walk){focus->arena, budget, focus, focus->view}, path, false, start, &values);
+    return values.terms;
+}
+
+weir_terms weir_path_reach(const weir_path *path, weir_view *graph, weir_effort effort,
+                           weir_term start, bool backwards)
+{
+    weir_term_set values = {0};
+    follow(&(walk){effort.arena, effort.budget, NULL, graph}, path, backwards,
+           (weir_terms){&start, 1, 1}, &values);
     return values.terms;
 }
 

@@ -2,8 +2,7 @@
  * backquotes hold any other JSON field name: `Device ID`. */
 #pragma once
 
-#include "base/budget.h"
-#include "rdf/graph.h"
+#include "knowledge/view.h"
 #include "syntax/scanner.h"
 
 typedef enum {
@@ -31,6 +30,12 @@ weir_status weir_path_parse(weir_arena *arena, weir_prefixes *prefixes, weir_sli
  * operand is arithmetic. With `one_step`, stops before a `/`. NULL after an error. */
 weir_path *weir_path_scan(weir_scanner *scanner, bool one_step);
 
+/* Reads a path as a query has it, with no short forms. NULL after an error. */
+weir_path *weir_path_scan_standard(weir_scanner *scanner);
+
+/* Whether a step, or a WEIR_PATH_OTHER_THAN, may go by this predicate. */
+bool weir_path_allows(const weir_path *step, weir_term predicate);
+
 weir_path *weir_path_copy(weir_arena *arena, const weir_path *path);
 
 /* Appends a text that is the same just for paths that are the same. */
@@ -41,11 +46,16 @@ typedef struct {
     weir_arena *arena;
     const weir_graph *graph;
     weir_term root;
+    weir_view *view;             /* If it is set, paths are followed in this instead. */
     weir_graph_index indexes[2]; /* By subject and by object; made when first needed. */
 } weir_focus;
 
 /* The distinct values, in the order they are found. Incomplete if the budget runs out. */
 weir_terms weir_path_values(const weir_path *path, weir_focus *focus, weir_budget *budget);
+
+/* The same in any graph, from any node, and perhaps against the path's direction. */
+weir_terms weir_path_reach(const weir_path *path, weir_view *graph, weir_effort effort,
+                           weir_term start, bool backwards);
 
 /* The first value, or WEIR_NO_TERM; also that if `path` is NULL. */
 weir_term weir_path_value(const weir_path *path, weir_focus *focus, weir_budget *budget);

@@ -1,13 +1,15 @@
 #include "query/path.h"
 
 #include "base/text.h"
-#include "syntax/json_events.h"
+#include "rdf/vocabulary.h"
+#include "syntax/names.h"
 
 enum { DEPTH_MAX = 16 };
 
 typedef struct {
     weir_scanner *in;
     bool in_expression, one_step;
+    bool is_standard; /* As in a query: no short forms, but `a` and comments. */
     unsigned depth;
 } parser;
 
@@ -21,6 +23,7 @@ static weir_path *wrap(parser *self, weir_path_kind kind, weir_path *part)
 
 static int peek(parser *self)
 {
+    if (self->is_standard) return weir_scan_peek(self->in);
     while (!self->in_expression && weir_is_space(weir_scan_byte(self->in, 0))) self->in->at++;
     return weir_scan_byte(self->in, 0);
 }
@@ -75,6 +78,11 @@ static weir_path *parse_step(parser *self)
     weir_slice name = {0};
     if (peek(self) == '<' || weir_scan_at_prefixed_name(in)) {
         step->predicate = weir_scan_iri(in);
+    } else if (self->is_standard && weir_slice_is(weir_scan_peek_keyword(in), "a")) {
+        in->at++;
+        step->predicate = weir_vocabulary->type;
+    } else if (self->is_standard) {
+        weir_scan_expected(in, "a property");
     } else if (scan_field_name(self, &name)) {
         step->predicate = weir_json_property(in->arena, name);
     }
@@ -87,6 +95,7 @@ static weir_path *parse_negated_set(parser *self)
     weir_path *sides[] = {wrap(self, WEIR_PATH_OTHER_THAN, NULL),
                           wrap(self, WEIR_PATH_OTHER_THAN, NULL)};
     const bool is_list = take(self, '(');
+    if (is_list && take(self, ')')) return sides[0];
     do {
         weir_path *side = sides[take(self, '^')];
         weir_path *step = parse_step(self);
@@ -126,13 +135,21 @@ static bool modifier_is_arithmetic(const parser *self)
     return !(next == WEIR_END_OF_TEXT || at_keyword || weir_is_one_of(next, "/|&=!<>),"));
 }
 
+static bool modifier_starts_object(const weir_scanner *in)
+{
+    return weir_scan_at_number(in) ||
+           (*in->at == '?' &&
+            weir_variable_name_in(weir_slice_between(in->at + 1, in->end)).length);
+}
+
 static weir_path *parse_element(parser *self)
 {
     const bool is_inverse = take(self, '^');
     weir_path *path = parse_primary(self);
     if (!path) return NULL;
     const int mark = peek(self);
-    if (weir_is_one_of(mark, "?*+") && !(self->in_expression && modifier_is_arithmetic(self))) {
+    if (weir_is_one_of(mark, "?*+") && !(self->in_expression && modifier_is_arithmetic(self)) &&
+        !(self->is_standard && modifier_starts_object(self->in))) {
         self->in->at++;
         path = wrap(self,
                     mark == '?'   ? WEIR_PATH_ZERO_OR_ONE
@@ -146,7 +163,10 @@ static weir_path *parse_element(parser *self)
 static bool take_separator(parser *self, weir_path_kind kind)
 {
     const int mark = peek(self);
-    if (!weir_is_one_of(mark, kind == WEIR_PATH_ALTERNATIVE ? "|" : self->one_step ? "." : "./")) {
+    if (!weir_is_one_of(mark, kind == WEIR_PATH_ALTERNATIVE ? "|"
+                              : self->is_standard           ? "/"
+                              : self->one_step              ? "."
+                                                            : "./")) {
         return false;
     }
     if (self->in_expression) {
@@ -177,6 +197,11 @@ weir_path *weir_path_scan(weir_scanner *scanner, bool one_step)
 {
     parser self = {.in = scanner, .in_expression = true, .one_step = one_step};
     return parse_list(&self, WEIR_PATH_ALTERNATIVE);
+}
+
+weir_path *weir_path_scan_standard(weir_scanner *scanner)
+{
+    return parse_list(&(parser){.in = scanner, .is_standard = true}, WEIR_PATH_ALTERNATIVE);
 }
 
 weir_status weir_path_parse(weir_arena *arena, weir_prefixes *prefixes, weir_slice text,

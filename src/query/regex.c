@@ -20,11 +20,24 @@ static PCRE2_SPTR bytes_of(weir_slice text)
     return (PCRE2_SPTR)(text.data ? text.data : "");
 }
 
+/* XPath has this, and PCRE2 would read it as something else. */
+static bool subtracts_a_class(weir_slice pattern)
+{
+    bool is_in_class = false;
+    for (size_t i = 0; i + 1 < pattern.length; i++) {
+        const char mark = pattern.data[i];
+        if (is_in_class && mark == '-' && pattern.data[i + 1] == '[') return true;
+        is_in_class = mark == '[' || (is_in_class && mark != ']');
+        i += mark == '\\';
+    }
+    return false;
+}
+
 const weir_regex *weir_regex_compile(weir_arena *arena, weir_slice pattern, weir_slice flags,
                                      bool whole, weir_error *error)
 {
     uint32_t options = PCRE2_UTF | PCRE2_AUTO_CALLOUT;
-    if (whole) options |= PCRE2_ANCHORED | PCRE2_ENDANCHORED;
+    options |= whole ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : PCRE2_UCP;
     for (size_t i = 0; i < flags.length; i++) {
         switch (flags.data[i]) {
         case 's': options |= PCRE2_DOTALL; break;
@@ -40,6 +53,12 @@ const weir_regex *weir_regex_compile(weir_arena *arena, weir_slice pattern, weir
     }
     if (options & PCRE2_LITERAL) options &= ~(PCRE2_DOTALL | PCRE2_EXTENDED | PCRE2_MULTILINE);
 
+    if (options & PCRE2_LITERAL) options &= ~PCRE2_UCP;
+    if (options & PCRE2_UCP && subtracts_a_class(pattern)) {
+        weir_error_set(error, WEIR_NOWHERE, WEIR_BAD_INPUT,
+                       "weir cannot subtract a class; write [a-z-[aeiou]] as (?![aeiou])[a-z]");
+        return NULL;
+    }
     pcre2_compile_context *context = pcre2_compile_context_create(
         pcre2_general_context_create(allocate_in_arena, leave_in_arena, arena));
     int problem;
@@ -82,7 +101,7 @@ bool weir_regex_find(const weir_regex *regex, weir_slice text, size_t offset, we
 
     const int result = pcre2_match((const pcre2_code *)regex, bytes_of(text), text.length, offset,
                                    0, data, context);
-    if (result < 0 && result != PCRE2_ERROR_NOMATCH) budget->steps_left = -1;
+    if (result < 0 && result != PCRE2_ERROR_NOMATCH) weir_budget_exhaust(budget);
     match->group_count = result < 0 ? 0 : result ? (size_t)result : WEIR_REGEX_GROUPS_MAX;
     const size_t *bounds = pcre2_get_ovector_pointer(data);
     for (size_t i = 0; i < match->group_count; i++, bounds += 2) {
@@ -94,4 +113,14 @@ bool weir_regex_find(const weir_regex *regex, weir_slice text, size_t offset, we
     pcre2_match_context_free(context);
     pcre2_match_data_free(data);
     return result >= 0;
+}
+
+const weir_regex *weir_regex_compile_in_use(weir_arena *arena, weir_slice pattern, weir_slice flags,
+                                            bool whole, weir_budget *budget)
+{
+    enum { STEPS_TO_COMPILE = 100 };
+    weir_error ignored;
+    return weir_spend(budget, STEPS_TO_COMPILE + pattern.length)
+               ? weir_regex_compile(arena, pattern, flags, whole, &ignored)
+               : NULL;
 }

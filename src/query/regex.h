@@ -14,10 +14,16 @@ typedef struct {
     size_t group_count;
 } weir_regex_match;
 
-/* `flags` are SPARQL's: s, m, i, x and q. With `whole`, only all of a text can match. The result
- * lives in `arena`; it is NULL after an error, which has no position. */
+/* `flags` are SPARQL's: s, m, i, x and q. With `whole`, only all of a text can match, and \w is
+ * ASCII, as in Jena's rules. The result lives in `arena`; it is NULL after an error, which has no
+ * position. */
 const weir_regex *weir_regex_compile(weir_arena *arena, weir_slice pattern, weir_slice flags,
                                      bool whole, weir_error *error);
+
+/* The same for a pattern that is known only in use, which draws on a budget. NULL if either fails.
+ */
+const weir_regex *weir_regex_compile_in_use(weir_arena *arena, weir_slice pattern, weir_slice flags,
+                                            bool whole, weir_budget *budget);
 
 /* Finds the first match at or after `offset`. Also false if the budget runs out. */
 bool weir_regex_find(const weir_regex *regex, weir_slice text, size_t offset, weir_budget *budget,

@@ -14,6 +14,19 @@ void weir_rule_blame(const weir_rule *rule, weir_error *error)
     if (rule->name.length) weir_error_prefix(error, "rule `%.*s`", WEIR_SHOW(rule->name));
 }
 
+weir_status weir_call_compile_regex(weir_arena *arena, weir_call *call, weir_error *error)
+{
+    if (call->builtin->kind != WEIR_BUILTIN_REGEX || !call->arguments.items[1].constant) {
+        return WEIR_OK;
+    }
+    const weir_slice pattern = weir_term_text_in(arena, call->arguments.items[1].constant);
+    call->regex =
+        weir_regex_compile(arena, pattern, (weir_slice){0}, !call->builtin->detail, error);
+    if (call->regex) return WEIR_OK;
+    error->position = call->position;
+    return error->status;
+}
+
 static bool is_output(const weir_call *call, size_t index)
 {
     switch (call->builtin->gives) {
@@ -24,9 +37,9 @@ static bool is_output(const weir_call *call, size_t index)
     }
 }
 
-static weir_variables variables_of(const weir_call *call, bool outputs)
+static weir_rule_variables variables_of(const weir_call *call, bool outputs)
 {
-    weir_variables variables = 0;
+    weir_rule_variables variables = 0;
     for (size_t i = 0; i < call->arguments.count; i++) {
         if (is_output(call, i) == outputs) {
             variables |= weir_operand_variables(call->arguments.items[i]);
@@ -36,21 +49,22 @@ static weir_variables variables_of(const weir_call *call, bool outputs)
 }
 
 /* The variables that keep `call` from running when only `bound` ones have values. */
-static weir_variables missing(const weir_call *call, weir_variables bound, weir_variables bindable)
+static weir_rule_variables missing(const weir_call *call, weir_rule_variables bound,
+                                   weir_rule_variables bindable)
 {
     const weir_builtin_kind kind = call->builtin->kind;
     if (call->builtin->gives == WEIR_GIVES_EITHER) {
-        const weir_variables first = weir_operand_variables(call->arguments.items[0]) & ~bound;
+        const weir_rule_variables first = weir_operand_variables(call->arguments.items[0]) & ~bound;
         return weir_operand_variables(call->arguments.items[1]) & ~bound ? first : 0;
     }
     const bool allows_wildcards = kind == WEIR_BUILTIN_NO_VALUE || kind == WEIR_BUILTIN_BOUND ||
                                   kind == WEIR_BUILTIN_COUNT_LITERALS || kind == WEIR_BUILTIN_PRINT;
-    const weir_variables inputs = variables_of(call, false) & ~bound;
+    const weir_rule_variables inputs = variables_of(call, false) & ~bound;
     return allows_wildcards ? inputs & bindable : inputs;
 }
 
 static weir_status refuse_unbound(const weir_rule *rule, const weir_call *call,
-                                  weir_variables unbound, weir_error *error)
+                                  weir_rule_variables unbound, weir_error *error)
 {
     const weir_slice name = rule->variables.items[__builtin_ctzll(unbound)];
     return weir_fail_at(error, call->position, WEIR_BAD_INPUT,
@@ -59,11 +73,12 @@ static weir_status refuse_unbound(const weir_rule *rule, const weir_call *call,
 }
 
 /* A head's variable that nothing binds is a new blank node, as if from makeTemp. */
-static void bind_loose_head_variables(weir_arena *arena, weir_rule *rule, weir_variables bindable)
+static void bind_loose_head_variables(weir_arena *arena, weir_rule *rule,
+                                      weir_rule_variables bindable)
 {
     static const weir_builtin make_temp = {
         "makeTemp", WEIR_BUILTIN_MAKE_TEMP, 1, UINT8_MAX, WEIR_GIVES_ALL, 0, false};
-    weir_variables loose = 0;
+    weir_rule_variables loose = 0;
     WEIR_EACH (head, &rule->heads) loose |= weir_pattern_variables(head) & ~bindable;
     WEIR_EACH (call, &rule->calls) {
         if (call->builtin->kind == WEIR_BUILTIN_MAKE_FUNCTOR) {
@@ -80,9 +95,9 @@ static void bind_loose_head_variables(weir_arena *arena, weir_rule *rule, weir_v
 
 weir_status weir_rule_settle(weir_arena *arena, weir_rule *rule, weir_error *error)
 {
-    weir_variables matched = 0;
+    weir_rule_variables matched = 0;
     WEIR_EACH (pattern, &rule->patterns) matched |= weir_pattern_variables(pattern);
-    weir_variables bindable = matched;
+    weir_rule_variables bindable = matched;
     WEIR_EACH (call, &rule->calls) bindable |= variables_of(call, true);
     bind_loose_head_variables(arena, rule, bindable);
 
@@ -93,7 +108,7 @@ weir_status weir_rule_settle(weir_arena *arena, weir_rule *rule, weir_error *err
             WEIR_RULE_PARTS_MAX);
     }
 
-    weir_variables bound = matched;
+    weir_rule_variables bound = matched;
     weir_call *const calls = rule->calls.items;
     for (size_t placed = 0; placed < rule->calls.count; placed++) {
         size_t ready = placed;
@@ -111,18 +126,18 @@ weir_status weir_rule_settle(weir_arena *arena, weir_rule *rule, weir_error *err
         calls[placed] = call;
     }
     WEIR_EACH (action, &rule->actions) {
-        const weir_variables unbound = missing(action, bound, bindable);
+        const weir_rule_variables unbound = missing(action, bound, bindable);
         if (unbound) return refuse_unbound(rule, action, unbound, error);
         action->needs = variables_of(action, false) & bound;
     }
     return WEIR_OK;
 }
 
-size_t weir_call_reads(const weir_call *call, weir_pattern read[2])
+size_t weir_call_reads(const weir_call *call, weir_rule_pattern read[2])
 {
     const weir_builtin_kind kind = call->builtin->kind;
     if (!weir_builtin_reads_graph(call->builtin)) return 0;
-    read[0] = read[1] = (weir_pattern){0};
+    read[0] = read[1] = (weir_rule_pattern){0};
     if (kind == WEIR_BUILTIN_NO_VALUE || kind == WEIR_BUILTIN_COUNT_LITERALS) {
         const size_t count = kind == WEIR_BUILTIN_NO_VALUE ? call->arguments.count : 2;
         memcpy(read[0].at, call->arguments.items, count * sizeof(weir_operand));
@@ -144,13 +159,13 @@ weir_places weir_call_known_places(const weir_call *call)
     return known;
 }
 
-weir_patterns weir_rule_derives(weir_arena *arena, const weir_rule *rule)
+weir_rule_patterns weir_rule_derives(weir_arena *arena, const weir_rule *rule)
 {
-    weir_patterns derived = {0};
+    weir_rule_patterns derived = {0};
     WEIR_EACH (head, &rule->heads) WEIR_ARENA_PUSH(arena, &derived, *head);
     WEIR_EACH (action, &rule->actions) {
         if (action->builtin->kind != WEIR_BUILTIN_LIST_MAP) continue;
-        weir_pattern mapped;
+        weir_rule_pattern mapped;
         memcpy(mapped.at, action->arguments.items, sizeof mapped.at);
         mapped.at[action->builtin->detail] = (weir_operand){0};
         WEIR_ARENA_PUSH(arena, &derived, mapped);

@@ -9,25 +9,25 @@
 /* A rule's variables, and its patterns, must each fit the bits of a word. */
 enum { WEIR_RULE_PARTS_MAX = 64, WEIR_RULES_MAX = 2000, WEIR_STRATA_MAX = 32 };
 
-typedef uint64_t weir_variables;
+typedef uint64_t weir_rule_variables;
 
 typedef struct {
     weir_term constant; /* WEIR_NO_TERM for a variable. */
     unsigned variable;
 } weir_operand;
 
-static inline weir_variables weir_operand_variables(weir_operand operand)
+static inline weir_rule_variables weir_operand_variables(weir_operand operand)
 {
-    return operand.constant ? 0 : (weir_variables)1 << operand.variable;
+    return operand.constant ? 0 : (weir_rule_variables)1 << operand.variable;
 }
 
 typedef struct {
     weir_operand at[3];
-} weir_pattern;
+} weir_rule_pattern;
 
-typedef WEIR_VECTOR(weir_pattern) weir_patterns;
+typedef WEIR_VECTOR(weir_rule_pattern) weir_rule_patterns;
 
-static inline weir_variables weir_pattern_variables(const weir_pattern *pattern)
+static inline weir_rule_variables weir_pattern_variables(const weir_rule_pattern *pattern)
 {
     return weir_operand_variables(pattern->at[0]) | weir_operand_variables(pattern->at[1]) |
            weir_operand_variables(pattern->at[2]);
@@ -38,7 +38,7 @@ typedef enum {
     WEIR_BUILTIN_ADD_ONE,
     WEIR_BUILTIN_EXTREME, /* The detail is the WEIR_IF_ outcomes for which b is chosen over a. */
     WEIR_BUILTIN_COMPARE, /* The detail is a set of WEIR_IF_ outcomes. */
-    WEIR_BUILTIN_EQUAL,
+    WEIR_BUILTIN_EQUAL,   /* The detail says that two numbers in quotes are compared as numbers. */
     WEIR_BUILTIN_IS_KIND, /* The detail is a weir_term_kind; WEIR_STRING is any literal. */
     WEIR_BUILTIN_IS_FUNCTOR,
     WEIR_BUILTIN_IS_DATATYPE,
@@ -48,7 +48,10 @@ typedef enum {
     WEIR_BUILTIN_MAKE_SKOLEM,
     WEIR_BUILTIN_MAKE_FUNCTOR,
     WEIR_BUILTIN_CONCATENATE, /* The detail is the weir_term_kind to make. */
-    WEIR_BUILTIN_REGEX,
+    WEIR_BUILTIN_REGEX,       /* The detail says that it may match a part of the text. */
+    WEIR_BUILTIN_SAME, /* The detail says that the second is the first, an IRI, as a string. */
+    WEIR_BUILTIN_REAL, /* The detail is a weir_real_function. */
+    WEIR_BUILTIN_EXPRESSION,
     /* From here on, they run only once every pattern has matched. */
     WEIR_BUILTIN_NOW,
     WEIR_BUILTIN_PRINT,
@@ -61,6 +64,16 @@ typedef enum {
     WEIR_BUILTIN_LIST_EQUAL,
     WEIR_BUILTIN_LIST_MAP, /* In a head. The detail is the weir_place of the list. */
 } weir_builtin_kind;
+
+typedef enum {
+    WEIR_REAL_SIN,
+    WEIR_REAL_COS,
+    WEIR_REAL_TAN,
+    WEIR_REAL_ASIN,
+    WEIR_REAL_ACOS,
+    WEIR_REAL_ATAN,
+    WEIR_REAL_POWER
+} weir_real_function;
 
 /* Which arguments a builtin can give a value. If one has a value already, it is compared. */
 typedef enum {
@@ -90,9 +103,10 @@ typedef struct {
     const weir_builtin *builtin;
     WEIR_VECTOR(weir_operand) arguments;
     weir_position position;
-    const weir_regex *regex; /* Compiled ahead, if the pattern is constant. */
+    const weir_regex *regex;                  /* Compiled ahead, if the pattern is constant. */
+    const struct weir_expression *expression; /* Its slots are the arguments. */
     /* From weir_rule_settle. Any other variable among the arguments is a wildcard. */
-    weir_variables needs, binds;
+    weir_rule_variables needs, binds;
 } weir_call;
 
 typedef WEIR_VECTOR(weir_call) weir_calls;
@@ -102,7 +116,7 @@ typedef struct {
     weir_position position;
     size_t text_number; /* For the parser's caller to note which of its texts the rule is from. */
     weir_slices variables;
-    weir_patterns patterns, heads;
+    weir_rule_patterns patterns, heads;
     weir_calls calls;   /* Once settled, each comes after those that bind what it needs. */
     weir_calls actions; /* The head's. */
     bool is_included;   /* From a built-in rule set. */
@@ -119,18 +133,21 @@ typedef struct {
 #define WEIR_FUNCTOR "urn:weir:functor"
 bool weir_term_is_functor(weir_term term);
 
+/* Sets the call's `regex`, if it is one with a constant pattern. */
+weir_status weir_call_compile_regex(weir_arena *arena, weir_call *call, weir_error *error);
+
 /* Works out what each call needs and binds, and orders the calls to suit. Fails for a call that
  * needs a variable which nothing binds. */
 weir_status weir_rule_settle(weir_arena *arena, weir_rule *rule, weir_error *error);
 
 /* The graph that a call reads, as up to two patterns in which any variable matches anything. */
-size_t weir_call_reads(const weir_call *call, weir_pattern read[2]);
+size_t weir_call_reads(const weir_call *call, weir_rule_pattern read[2]);
 
 /* The places that have a term in each of those reads. */
 weir_places weir_call_known_places(const weir_call *call);
 
 /* The triples that a rule can derive, in the same form. */
-weir_patterns weir_rule_derives(weir_arena *arena, const weir_rule *rule);
+weir_rule_patterns weir_rule_derives(weir_arena *arena, const weir_rule *rule);
 
 /* Gives each rule that reads the graph a stratum above all that plainly change what it reads.
  * Fails, naming the `culprit`, if that includes the rule itself. */

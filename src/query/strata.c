@@ -16,7 +16,7 @@ typedef struct {
     uint8_t *edges; /* From each rule, to each rule. */
 } dependencies;
 
-static bool may_match(const weir_patterns *heads, const weir_pattern *pattern)
+static bool may_match(const weir_rule_patterns *heads, const weir_rule_pattern *pattern)
 {
     WEIR_EACH (head, heads) {
         bool agrees = head->at[WEIR_PREDICATE].constant != WEIR_NO_TERM;
@@ -30,12 +30,12 @@ static bool may_match(const weir_patterns *heads, const weir_pattern *pattern)
     return false;
 }
 
-static const weir_call *find_reader(const weir_rule *rule, const weir_patterns *heads)
+static const weir_call *find_reader(const weir_rule *rule, const weir_rule_patterns *heads)
 {
     const weir_calls *const lists[] = {&rule->calls, &rule->actions};
     for (size_t i = 0; i < WEIR_COUNT(lists); i++) {
         WEIR_EACH (call, lists[i]) {
-            weir_pattern read[2];
+            weir_rule_pattern read[2];
             for (size_t count = weir_call_reads(call, read); count-- > 0;) {
                 if (!heads || may_match(heads, &read[count])) return call;
             }
@@ -49,7 +49,7 @@ static void find_edges(dependencies *graph)
     graph->edges = weir_arena_zeroed(&graph->arena, graph->count, graph->count);
     for (size_t from = 0; from < graph->count; from++) {
         if (graph->rules[from].is_included) continue;
-        const weir_patterns heads = weir_rule_derives(&graph->arena, &graph->rules[from]);
+        const weir_rule_patterns heads = weir_rule_derives(&graph->arena, &graph->rules[from]);
         for (size_t to = 0; to < graph->count; to++) {
             uint8_t *edge = &graph->edges[from * graph->count + to];
             WEIR_EACH (pattern, &graph->rules[to].patterns) {
@@ -97,7 +97,7 @@ static weir_status refuse(dependencies *graph, size_t highest, const size_t *rai
     for (size_t i = 0; i < graph->count; i++, at = raised_by[at]) {
         if (graph->edges[raised_by[at] * graph->count + at] != IS_READ_BY) continue;
         const weir_rule *feeder = &graph->rules[raised_by[at]];
-        const weir_patterns heads = weir_rule_derives(&graph->arena, feeder);
+        const weir_rule_patterns heads = weir_rule_derives(&graph->arena, feeder);
         *culprit = &graph->rules[at];
         const weir_call *call = find_reader(*culprit, &heads);
         return weir_fail_at(error, call->position, WEIR_BAD_INPUT,

@@ -1,11 +1,11 @@
 /* SPARQL's functions on strings. */
-#include <locale.h>
 #include <math.h>
-#include <wctype.h>
 
 #include "base/text.h"
 #include "query/functions.h"
+#include "rdf/tags.h"
 #include "rdf/value.h"
+#include "rdf/vocabulary.h"
 
 static bool text_at(const weir_application *call, size_t index, weir_slice *text)
 {
@@ -59,16 +59,8 @@ static weir_term change_case(const weir_application *call)
 {
     weir_slice text;
     if (!text_at(call, 0, &text)) return WEIR_NO_TERM;
-    const bool is_ascii = weir_utf8_count(text) == text.length; /* Loading a locale is slow. */
-    locale_t locale = newlocale(LC_CTYPE_MASK, is_ascii ? "C" : "C.UTF-8", NULL);
-    if (!locale) return WEIR_NO_TERM;
     weir_buffer changed = {.arena = call->evaluation->arena};
-    uint32_t character;
-    for (size_t size; (size = weir_utf8_decode(text, &character));) {
-        weir_put_utf8(&changed, (call->detail ? towupper_l : towlower_l)(character, locale));
-        text = weir_slice_after(text, size);
-    }
-    freelocale(locale);
+    weir_put_cased(&changed, text, call->detail);
     return string_like(call, call->arguments[0], weir_buffer_slice(&changed));
 }
 
@@ -108,7 +100,10 @@ static weir_term concatenate(const weir_application *call)
     weir_term model = call->count ? call->arguments[0] : WEIR_NO_TERM;
     for (size_t i = 0; i < call->count; i++) {
         weir_slice text;
-        if (!text_at(call, i, &text)) return WEIR_NO_TERM;
+        if (!text_at(call, i, &text) ||
+            !weir_spend_on_text(call->evaluation->budget, text.length)) {
+            return WEIR_NO_TERM;
+        }
         if (!same_language(model, call->arguments[i])) model = WEIR_NO_TERM;
         weir_put(&joined, text);
     }
@@ -128,18 +123,16 @@ static weir_term language_matches(const weir_application *call)
 
 static const weir_regex *regex_of(const weir_application *call)
 {
-    enum { STEPS_TO_COMPILE = 100 };
     const size_t flags_at = (size_t)call->detail;
     weir_slice pattern;
     weir_slice flags = {0};
-    weir_error ignored;
     if (call->regex) return call->regex;
     if (!text_at(call, 1, &pattern) ||
-        (call->count > flags_at && !text_at(call, flags_at, &flags)) ||
-        !weir_spend(call->evaluation->budget, STEPS_TO_COMPILE + pattern.length)) {
+        (call->count > flags_at && !text_at(call, flags_at, &flags))) {
         return NULL;
     }
-    return weir_regex_compile(call->evaluation->arena, pattern, flags, false, &ignored);
+    return weir_regex_compile_in_use(call->evaluation->arena, pattern, flags, false,
+                                     call->evaluation->budget);
 }
 
 static weir_term matches(const weir_application *call)
@@ -193,7 +186,15 @@ static weir_term replace(const weir_application *call)
     return string_like(call, call->arguments[0], weir_buffer_slice(&result));
 }
 
+static weir_term name_tag(const weir_application *call)
+{
+    const weir_term tag = call->arguments[0];
+    return weir_term_is(tag, WEIR_BLANK) ? WEIR_NO_TERM
+                                         : weir_rfid_tag_of(call->evaluation->arena, tag).iri;
+}
+
 const weir_function weir_string_functions[] = {
+    {WEIR_OWN "tagIri", 1, 1, name_tag, 0, 0},
     {"STRLEN", 1, 1, length, 0, 0},
     {"SUBSTR", 2, 3, substring, 0, 0},
     {"UCASE", 1, 1, change_case, true, 0},

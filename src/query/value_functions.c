@@ -46,17 +46,22 @@ static weir_term iri(const weir_application *call)
 {
     const weir_term text = call->arguments[0];
     if (weir_term_is(text, WEIR_IRI)) return text;
-    if (!weir_term_is(text, WEIR_STRING) || !weir_iri_is_valid(weir_node_text(text))) {
-        return WEIR_NO_TERM;
-    }
-    return weir_term_iri(arena_of(call), weir_node_text(text));
+    if (!weir_term_is(text, WEIR_STRING)) return WEIR_NO_TERM;
+    const weir_slice base = call->evaluation->base;
+    const weir_slice whole = base.length
+                                 ? weir_iri_resolve(arena_of(call), base, weir_node_text(text))
+                                 : weir_node_text(text);
+    return weir_iri_is_valid(whole) ? weir_term_iri(arena_of(call), whole) : WEIR_NO_TERM;
 }
 
 /* STRDT and STRLANG; the detail is the kind that the second argument must be. */
 static weir_term make_literal(const weir_application *call)
 {
     if (!weir_term_is(call->arguments[0], WEIR_STRING) ||
-        !weir_term_is(call->arguments[1], (weir_term_kind)call->detail)) {
+        !weir_term_is(call->arguments[1], (weir_term_kind)call->detail) ||
+        (call->detail == WEIR_STRING
+             ? !weir_is_language_tag(weir_node_text(call->arguments[1]))
+             : weir_slice_is(weir_node_text(call->arguments[1]), WEIR_RDF "langString"))) {
         return WEIR_NO_TERM;
     }
     return (call->detail == WEIR_IRI ? weir_term_typed : weir_term_language)(
@@ -78,6 +83,11 @@ static weir_term whole(const weir_application *call)
     if (!weir_number_of(call->arguments[0], &number)) return WEIR_NO_TERM;
     number = weir_number_round(number, (weir_rounding)call->detail);
     return weir_number_term(arena_of(call), &number);
+}
+
+bool weir_function_takes_a_number(const weir_function *function)
+{
+    return function->apply == absolute || function->apply == whole;
 }
 
 static weir_term now(const weir_application *call)
@@ -109,7 +119,8 @@ static weir_term time_part(const weir_application *call)
     weir_arena *arena = arena_of(call);
     weir_civil civil;
     if (!weir_value_civil(call->arguments[0], &civil) &&
-        !weir_value_civil(weir_term_as_time(arena, call->arguments[0]), &civil)) {
+        (call->evaluation->is_standard ||
+         !weir_value_civil(weir_term_as_time(arena, call->arguments[0]), &civil))) {
         return WEIR_NO_TERM;
     }
     const int32_t fields[] = {civil.year, civil.month, civil.day, civil.hour, civil.minute};
@@ -144,6 +155,26 @@ static weir_term convert_number(weir_arena *arena, weir_number number, weir_fami
     if (family == WEIR_FAMILY_INTEGER) number = weir_number_round(number, WEIR_TOWARDS_ZERO);
     number.family = family;
     return weir_number_term(arena, &number);
+}
+
+/* Unlike STR, this spells the value, as XPath does: 1.0e0 is "1". */
+static weir_term cast_to_string(const weir_application *call)
+{
+    weir_arena *arena = arena_of(call);
+    weir_term term = call->arguments[0];
+    weir_number number;
+    bool truth;
+    if (weir_value_boolean(term, &truth)) term = weir_term_boolean(truth);
+    if (weir_number_of(term, &number)) {
+        const double size = fabs(weir_number_to_double(&number));
+        const bool is_plain =
+            weir_number_is_exact(&number) || size == 0 || (size >= 1e-6 && size < 1e6);
+        term = convert_number(arena, number, is_plain ? WEIR_FAMILY_DECIMAL : number.family);
+        weir_slice text = weir_term_text_in(arena, term);
+        if (weir_slice_ends_with(text, WEIR_SLICE(".0"))) text.length -= 2;
+        return weir_term_string(arena, text);
+    }
+    return str(&(weir_application){call->evaluation, &term, 1, 0, NULL});
 }
 
 static weir_term cast(const weir_application *call)
@@ -188,7 +219,7 @@ const weir_function weir_value_functions[] = {
     {"SECONDS", 1, 1, time_part, SECONDS, 0},
     {"TIMEZONE", 1, 1, time_part, TIMEZONE, 0},
     {"TZ", 1, 1, time_part, TZ, 0},
-    {WEIR_XSD "string", 1, 1, str, 0, 0},
+    {WEIR_XSD "string", 1, 1, cast_to_string, 0, 0},
     {WEIR_XSD "integer", 1, 1, cast, WEIR_FAMILY_INTEGER, 0},
     {WEIR_XSD "decimal", 1, 1, cast, WEIR_FAMILY_DECIMAL, 0},
     {WEIR_XSD "float", 1, 1, cast, WEIR_FAMILY_FLOAT, 0},

@@ -15,7 +15,25 @@ enum {
     FORM_DATE_TIME,
 };
 
-enum { FLAG_DELETE = 1, FLAG_LATE = 2, FLAG_REMEMBERED = 4 };
+enum {
+    FLAG_DELETE = 1,
+    FLAG_LATE = 2,
+    FLAG_REMEMBERED = 4,
+    FLAG_ROW = 8,
+    FLAG_ATTRIBUTES = 16,
+    FLAG_LEADS = 32,
+    FLAG_WRITE = 64,
+    FLAG_LOCATION = 256,
+    FLAG_NOTICES = 512,
+    FLAG_ACCOUNT = 1024,
+    FLAG_GAP = 2048,
+    FLAG_READ = 4096,
+    FLAG_RAW = 8192,
+    FLAG_EPCIS = 16384,
+    FLAGS_END = 32768,
+};
+
+enum { NOTICE_TEXT = 4, NOTICE_DISTANCE = 32 };
 
 static inline size_t shared_length(weir_slice a, weir_slice b)
 {
@@ -175,11 +193,81 @@ weir_graph weir_decode_graph(weir_decoder *in, weir_arena *arena)
     return decode_quads(in, arena, &(weir_term_context){0});
 }
 
+static void encode_notice(weir_buffer *out, const weir_notice *notice)
+{
+    const weir_slice texts[] = {notice->watcher, notice->area, notice->zone};
+    unsigned flags = notice->change | (notice->distance != WEIR_NO_DISTANCE ? NOTICE_DISTANCE : 0);
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++) {
+        flags |= texts[i].length ? (unsigned)NOTICE_TEXT << i : 0;
+    }
+    weir_encode_count(out, flags);
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++) {
+        if (texts[i].length) weir_encode_bytes(out, texts[i]);
+    }
+    if (flags & NOTICE_DISTANCE) weir_encode_count(out, (uint64_t)notice->distance);
+}
+
+static weir_notices decode_notices(weir_decoder *in, weir_arena *arena)
+{
+    const size_t count = weir_decode_length(in);
+    const weir_notices notices = {weir_arena_zeroed(arena, count, sizeof(weir_notice)), count,
+                                  count};
+    WEIR_EACH (notice, &notices) {
+        const uint64_t flags = weir_decode_count(in);
+        weir_slice *texts[] = {&notice->watcher, &notice->area, &notice->zone};
+        notice->change = (weir_transition)(flags % NOTICE_TEXT);
+        for (size_t i = 0; i < WEIR_COUNT(texts); i++) {
+            if (flags & (uint64_t)NOTICE_TEXT << i) *texts[i] = weir_decode_bytes(in);
+        }
+        notice->distance =
+            flags & NOTICE_DISTANCE ? (weir_distance)weir_decode_count(in) : WEIR_NO_DISTANCE;
+        if (notice->change > WEIR_EXITS || notice->distance < 0) weir_decoder_fail(in);
+    }
+    return notices;
+}
+
+void weir_encode_read(weir_buffer *out, const weir_tag_read *read)
+{
+    weir_term_context context = {0};
+    const weir_terms *const lists[] = {&read->readers, &read->tags};
+    weir_encode_term(out, &context, WEIR_SUBJECT, read->broker);
+    for (size_t i = 0; i < WEIR_COUNT(lists); i++) {
+        weir_encode_count(out, lists[i]->count);
+        WEIR_EACH (term, lists[i]) weir_encode_term(out, &context, WEIR_OBJECT, *term);
+    }
+}
+
+weir_tag_read weir_decode_read(weir_decoder *in, weir_arena *arena)
+{
+    weir_term_context context = {0};
+    weir_tag_read read = {.broker = weir_decode_term(in, arena, &context, WEIR_SUBJECT)};
+    weir_terms *const lists[] = {&read.readers, &read.tags};
+    for (size_t i = 0; i < WEIR_COUNT(lists); i++) {
+        for (size_t count = weir_decode_length(in); count > 0 && !in->failed; count--) {
+            const weir_term term = weir_decode_term(in, arena, &context, WEIR_OBJECT);
+            if (!term) weir_decoder_fail(in);
+            WEIR_ARENA_PUSH(arena, lists[i], term);
+        }
+    }
+    return read;
+}
+
+static uint64_t flags_of(const weir_event *event)
+{
+    return (event->kind == WEIR_DELETE ? FLAG_DELETE : 0) | (event->late ? FLAG_LATE : 0) |
+           (event->is_remembered ? FLAG_REMEMBERED : 0) |
+           (event->is_record && !event->json.length ? FLAG_ROW : 0) |
+           (event->attributes.length ? FLAG_ATTRIBUTES : 0) | (event->leads ? FLAG_LEADS : 0) |
+           event->write * FLAG_WRITE | (event->location.surface ? FLAG_LOCATION : 0) |
+           (event->notices.count ? FLAG_NOTICES : 0) | (event->account.length ? FLAG_ACCOUNT : 0) |
+           (event->origin.gap ? FLAG_GAP : 0) | (weir_read_is_empty(&event->read) ? 0 : FLAG_READ) |
+           (event->is_raw ? FLAG_RAW : 0) | (event->is_epcis ? FLAG_EPCIS : 0);
+}
+
 void weir_encode_event(weir_buffer *out, const weir_event *event)
 {
-    weir_encode_count(out, (event->kind == WEIR_DELETE ? FLAG_DELETE : 0) |
-                               (event->late ? FLAG_LATE : 0) |
-                               (event->is_remembered ? FLAG_REMEMBERED : 0));
+    const uint64_t flags = flags_of(event);
+    weir_encode_count(out, flags);
     weir_encode_count(out, event->sequence);
     weir_encode_word(out, event->origin.broker);
     weir_encode_count(out, event->origin.sequence);
@@ -192,6 +280,14 @@ void weir_encode_event(weir_buffer *out, const weir_event *event)
     weir_encode_term(out, &context, WEIR_OBJECT, event->twin);
     encode_quads(out, &context, &event->graph);
     encode_quads(out, &context, &event->cleared);
+    if (event->attributes.length) weir_encode_bytes(out, event->attributes);
+    if (event->location.surface) weir_encode_location(out, &event->location);
+    if (event->notices.count) weir_encode_count(out, event->notices.count);
+    WEIR_EACH (notice, &event->notices) encode_notice(out, notice);
+    if (event->account.length) weir_encode_bytes(out, event->account);
+    if (flags & FLAG_GAP) weir_encode_count(out, event->origin.gap);
+    if (flags & FLAG_READ) weir_encode_read(out, &event->read);
+    if (flags & FLAG_RAW) weir_encode_bytes(out, event->raw);
     if (!event->is_remembered) return;
     weir_encode_word(out, event->identity.high);
     weir_encode_word(out, event->identity.low);
@@ -202,9 +298,13 @@ weir_event weir_decode_event(weir_decoder *in, weir_arena *arena)
 {
     const uint64_t flags = weir_decode_count(in);
     weir_event event = {.kind = flags & FLAG_DELETE ? WEIR_DELETE : WEIR_UPDATE,
+                        .write = (weir_write)(flags % FLAG_LOCATION / FLAG_WRITE),
                         .late = flags & FLAG_LATE,
+                        .leads = flags & FLAG_LEADS,
+                        .is_raw = flags & FLAG_RAW,
+                        .is_epcis = flags & FLAG_EPCIS,
                         .is_remembered = flags & FLAG_REMEMBERED};
-    if (flags >= 2 * FLAG_REMEMBERED) weir_decoder_fail(in);
+    if (event.write > WEIR_MERGES || flags >= FLAGS_END) weir_decoder_fail(in);
     event.sequence = weir_decode_count(in);
     event.origin.broker = weir_decode_word(in);
     event.origin.sequence = weir_decode_count(in);
@@ -218,6 +318,14 @@ weir_event weir_decode_event(weir_decoder *in, weir_arena *arena)
     event.twin = weir_decode_term(in, arena, &context, WEIR_OBJECT);
     event.graph = decode_quads(in, arena, &context);
     event.cleared = decode_quads(in, arena, &context);
+    event.is_record = flags & FLAG_ROW || event.json.length;
+    if (flags & FLAG_ATTRIBUTES) event.attributes = weir_decode_bytes(in);
+    if (flags & FLAG_LOCATION) event.location = weir_decode_location(in);
+    if (flags & FLAG_NOTICES) event.notices = decode_notices(in, arena);
+    if (flags & FLAG_ACCOUNT) event.account = weir_decode_bytes(in);
+    if (flags & FLAG_GAP) event.origin.gap = weir_decode_count(in);
+    if (flags & FLAG_READ) event.read = weir_decode_read(in, arena);
+    if (flags & FLAG_RAW) event.raw = weir_decode_bytes(in);
     if (event.is_remembered) {
         event.identity.high = weir_decode_word(in);
         event.identity.low = weir_decode_word(in);

@@ -13,8 +13,15 @@
  *     graph   count, then four terms for each quad
  *     event   flags:count sequence:count broker:word origin:count time:signed
  *             id source key cause via json (bytes each) root:term twin:term graph cleared:graph
- *             [identity:word,word content:word]
- *             flags: 1 delete, 2 late, 4 the part in brackets is there
+ *             [attributes:bytes] [location] [count, then that many notices] [account:bytes]
+ *             [gap:count] [read] [raw:bytes] [identity:word,word content:word]
+ *             flags: 1 delete, 2 late, 4 it has an identity, 8 a row of CSV, 16 it has attributes,
+ *                    32 it leads, 64 it replaces, 128 it merges, 256 it has a location,
+ *                    512 notices, 1024 an account, 2048 a gap, 4096 a read, 8192 raw bytes,
+ *                    16384 it is EPCIS
+ *     read    broker:term count, that many readers as terms, count, that many tags
+ *     notice  flags:count [watcher:bytes] [area:bytes] [zone:bytes] [distance:count]
+ *             flags: 1 update, 2 exit, and then 4, 8, 16 and 32 for those that it has
  *
  * The bytes spell terms out. They never depend on how a term is held in memory. */
 #pragma once
@@ -35,6 +42,9 @@ weir_term weir_decode_term(weir_decoder *in, weir_arena *arena, weir_term_contex
 
 void weir_encode_graph(weir_buffer *out, const weir_graph *graph);
 weir_graph weir_decode_graph(weir_decoder *in, weir_arena *arena);
+
+void weir_encode_read(weir_buffer *out, const weir_tag_read *read);
+weir_tag_read weir_decode_read(weir_decoder *in, weir_arena *arena);
 
 void weir_encode_event(weir_buffer *out, const weir_event *event);
 

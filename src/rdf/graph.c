@@ -19,6 +19,18 @@ bool weir_quad_agrees(const weir_quad *a, const weir_quad *b, weir_places places
     return true;
 }
 
+weir_graph weir_graph_copy(weir_arena *arena, const weir_graph *graph)
+{
+    weir_graph copy = {weir_arena_allocate(arena, graph->count * sizeof *graph->items),
+                       graph->count, graph->count};
+    for (size_t i = 0; i < graph->count; i++) {
+        for (size_t place = 0; place < 4; place++) {
+            copy.items[i].at[place] = weir_term_copy(arena, graph->items[i].at[place]);
+        }
+    }
+    return copy;
+}
+
 weir_term weir_graph_root(weir_arena *arena, const weir_graph *graph)
 {
     size_t cleared = 0; /* Nearly always it is the first subject, which takes no index to tell. */
@@ -139,6 +151,25 @@ bool weir_term_set_add(weir_arena *arena, weir_term_set *set, weir_term term)
     return true;
 }
 
+bool weir_quad_set_add(weir_arena *arena, weir_quad_set *set, weir_quad quad)
+{
+    weir_probe probe = weir_table_probe(&set->table, weir_quad_hash(&quad, WEIR_SPOG));
+    for (const weir_quad *member; (member = weir_probe_next(&probe));) {
+        if (weir_quad_agrees(member, &quad, WEIR_SPOG)) return false;
+    }
+    WEIR_ARENA_PUSH(arena, &set->quads, quad);
+    set->table.arena = arena;
+    weir_table_add(&set->table, probe.hash, &set->quads.items[set->quads.count - 1]);
+    return true;
+}
+
+weir_places weir_quad_places(const weir_quad *like)
+{
+    weir_places places = 0;
+    for (unsigned place = 0; place < 4; place++) places |= like->at[place] ? 1U << place : 0;
+    return places;
+}
+
 void weir_graph_describe(weir_arena *arena, const weir_graph_index *by_subject,
                          weir_term_set *subjects, weir_graph *out)
 {
@@ -186,4 +217,23 @@ weir_graph weir_graph_arranged(weir_arena *arena, const weir_graph *graph)
         WEIR_ARENA_PUSH(arena, &arranged, *ranked[i].first[3]);
     }
     return arranged;
+}
+
+void weir_graph_link(weir_arena *arena, weir_graph *graph, weir_term subject, const char *predicate,
+                     weir_slice object)
+{
+    WEIR_ARENA_PUSH(arena, graph,
+                    weir_triple(subject, weir_term_iri(arena, weir_slice_of(predicate)),
+                                weir_term_iri(arena, object)));
+}
+
+weir_term weir_graph_object(const weir_graph *graph, weir_term subject, const char *predicate)
+{
+    WEIR_EACH (quad, graph) {
+        if ((!subject || weir_term_equal(quad->subject, subject)) &&
+            weir_term_is_named(quad->predicate, predicate)) {
+            return quad->object;
+        }
+    }
+    return WEIR_NO_TERM;
 }

@@ -32,11 +32,23 @@ static inline size_t weir_quad_weight(const weir_quad *quad)
 typedef unsigned weir_places;
 enum { WEIR_S = 1, WEIR_P = 2, WEIR_O = 4, WEIR_G = 8, WEIR_SPO = 7, WEIR_SPOG = 15 };
 
+/* The places that have a term. */
+weir_places weir_quad_places(const weir_quad *like);
+
 uint64_t weir_quad_hash(const weir_quad *quad, weir_places places);
 bool weir_quad_agrees(const weir_quad *a, const weir_quad *b, weir_places places);
 
+/* With loose copies of its terms. */
+weir_graph weir_graph_copy(weir_arena *arena, const weir_graph *graph);
+
 /* The first subject that is not an object, else the first subject, else WEIR_NO_TERM. */
 weir_term weir_graph_root(weir_arena *arena, const weir_graph *graph);
+
+/* For the documents of protocols. The first appends a triple whose object is an IRI. The second
+ * searches for the first object, of any subject if that is WEIR_NO_TERM. */
+void weir_graph_link(weir_arena *arena, weir_graph *graph, weir_term subject, const char *predicate,
+                     weir_slice object);
+weir_term weir_graph_object(const weir_graph *graph, weir_term subject, const char *predicate);
 
 /* Puts `scope` before every blank node's label, and replaces the blank node `root` with `name`
  * unless that is WEIR_NO_TERM. */
@@ -68,6 +80,14 @@ bool weir_term_set_has(const weir_term_set *set, weir_term term);
 
 /* False if it was there already. */
 bool weir_term_set_add(weir_arena *arena, weir_term_set *set, weir_term term);
+
+/* The same for quads. */
+typedef struct {
+    weir_graph quads;
+    weir_table table;
+} weir_quad_set;
+
+bool weir_quad_set_add(weir_arena *arena, weir_quad_set *set, weir_quad quad);
 
 /* Appends to `out` the quads about `subjects` and about the blank nodes that they reach, which
  * join `subjects`. The index is by WEIR_S. */

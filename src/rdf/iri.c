@@ -108,7 +108,7 @@ weir_slice weir_iri_resolve(weir_arena *arena, weir_slice base, weir_slice refer
     iri_parts to = split(reference);
     if (to.scheme.length) return reference;
 
-    weir_buffer out = {.arena = arena};
+    weir_buffer out = {0}; /* Not in the arena: it may be far longer on the way than at the end. */
     weir_put(&out, from.scheme);
     weir_put(&out, to.authority.length ? to.authority : from.authority);
     if (to.authority.length || (to.path.length && to.path.data[0] == '/')) {
@@ -119,14 +119,17 @@ weir_slice weir_iri_resolve(weir_arena *arena, weir_slice base, weir_slice refer
     } else {
         weir_slice folder = from.path;
         while (folder.length && folder.data[folder.length - 1] != '/') folder.length--;
-        weir_buffer merged = {.arena = arena};
+        weir_buffer merged = {0};
         weir_put(&merged, from.authority.length && !folder.length ? WEIR_SLICE("/") : folder);
         weir_put(&merged, to.path);
         put_without_dot_segments(&out, weir_buffer_slice(&merged));
+        weir_buffer_free(&merged);
     }
     weir_put(&out, to.query);
     weir_put(&out, to.fragment);
-    return weir_buffer_slice(&out);
+    const weir_slice resolved = weir_arena_copy(arena, weir_buffer_slice(&out));
+    weir_buffer_free(&out);
+    return resolved;
 }
 
 void weir_put_iri_safe(weir_buffer *out, weir_slice text)
@@ -138,4 +141,11 @@ void weir_put_iri_safe(weir_buffer *out, weir_slice text)
             weir_put_char(out, text.data[i]);
         }
     }
+}
+
+weir_slice weir_iri_local_name(weir_slice iri)
+{
+    size_t start = iri.length;
+    while (start > 0 && !weir_is_one_of(iri.data[start - 1], "#/:")) start--;
+    return weir_slice_after(iri, start);
 }

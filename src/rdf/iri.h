@@ -22,5 +22,8 @@ bool weir_iri_is_evident(weir_slice text);
 /* Resolves `reference` against an absolute `base`, by RFC 3986 section 5.2. */
 weir_slice weir_iri_resolve(weir_arena *arena, weir_slice base, weir_slice reference);
 
+/* What follows the last `#`, `/` or `:`. */
+weir_slice weir_iri_local_name(weir_slice iri);
+
 /* Appends `text`, percent-encoding the bytes that an IRI forbids. */
 void weir_put_iri_safe(weir_buffer *out, weir_slice text);

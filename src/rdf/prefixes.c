@@ -44,12 +44,14 @@ void weir_prefixes_add_usual(weir_prefixes *prefixes)
         {"rdfs", WEIR_RDFS},
         {"owl", "http://www.w3.org/2002/07/owl#"},
         {"xsd", WEIR_XSD},
-        {"skos", "http://www.w3.org/2004/02/skos/core#"},
+        {"skos", WEIR_SKOS},
         {"sosa", "http://www.w3.org/ns/sosa/"},
-        {"geo", "http://www.opengis.net/ont/geosparql#"},
+        {"geo", WEIR_GEO},
+        {"geof", WEIR_GEOF},
+        {"uom", "http://www.opengis.net/def/uom/OGC/1.0/"},
         {"prov", WEIR_PROV},
-        {"epcis", "https://ref.gs1.org/epcis/"},
-        {"cbv", "https://ref.gs1.org/cbv/"},
+        {"epcis", WEIR_EPCIS},
+        {"cbv", WEIR_CBV},
     };
     for (size_t i = 0; i < WEIR_COUNT(usual); i++) {
         weir_prefixes_set(prefixes, weir_slice_of(usual[i][0]), weir_slice_of(usual[i][1]));

@@ -226,3 +226,13 @@ int weir_term_order(weir_term a, weir_term b)
     return kind == WEIR_TYPED ? weir_slice_compare(weir_term_datatype(a), weir_term_datatype(b))
                               : weir_slice_compare(suffix(a), suffix(b));
 }
+
+int weir_term_compare(const void *a, const void *b)
+{
+    return weir_term_order(*(const weir_term *)a, *(const weir_term *)b);
+}
+
+bool weir_term_is_named(weir_term term, const char *iri)
+{
+    return weir_term_is(term, WEIR_IRI) && weir_slice_is(weir_node_text(term), iri);
+}

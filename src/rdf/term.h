@@ -102,6 +102,9 @@ static inline bool weir_term_is_literal(weir_term term)
     return term && weir_term_kind_of(term) >= WEIR_STRING;
 }
 
+/* Whether it is that IRI. */
+bool weir_term_is_named(weir_term term, const char *iri);
+
 weir_family weir_term_family(weir_term term);
 
 static inline uint64_t weir_term_hash(weir_term term)
@@ -126,6 +129,9 @@ static inline bool weir_term_equal(weir_term a, weir_term b)
 /* A total order by kind and spelling, the same in every process. */
 int weir_term_order(weir_term a, weir_term b);
 
+/* The same, for sorting an array of terms. */
+int weir_term_compare(const void *a, const void *b);
+
 /* Constructors copy their text into `arena`. */
 weir_term weir_term_iri(weir_arena *arena, weir_slice iri);
 weir_term weir_term_blank(weir_arena *arena, weir_slice label);
@@ -143,6 +149,12 @@ weir_term weir_term_of_family(weir_arena *arena, weir_slice text, weir_family fa
 /* A loose copy, which no longer depends on the original's arena or dictionary. */
 weir_term weir_term_copy(weir_arena *arena, weir_term term);
 
+/* A copy if it is loose; else the term itself, which no arena holds. */
+static inline weir_term weir_term_keep(weir_arena *arena, weir_term term)
+{
+    return weir_term_tag(term) == WEIR_TAG_LOOSE ? weir_term_copy(arena, term) : term;
+}
+
 /* Inline terms from values. These give WEIR_NO_TERM for a value that does not fit. */
 static inline weir_term weir_term_integer(int64_t value)
 {
@@ -156,7 +168,7 @@ weir_term weir_term_date_time(weir_time time, uint64_t precision);
 
 static inline weir_term weir_term_boolean(bool value)
 {
-    return (weir_term)value << 3 | WEIR_TAG_BOOLEAN;
+    return (value ? 8U : 0U) | WEIR_TAG_BOOLEAN;
 }
 
 /* The value, digits or microseconds of an inline term. */

@@ -1,16 +1,19 @@
 #include "reason/builtins.h"
 
+#include <math.h>
+
 #include "query/expression.h"
 #include "rdf/datatype.h"
 #include "rdf/encoding.h"
 #include "rdf/iri.h"
+#include "rdf/json_number.h"
 #include "rdf/vocabulary.h"
 #include "syntax/turtle_writer.h"
 
 typedef struct {
     weir_inference *inference;
     const weir_call *call;
-    weir_variables unbound; /* Those that the call has yet to bind. */
+    weir_rule_variables unbound; /* Those that the call has yet to bind. */
 } running;
 
 static size_t count_of(const running *self)
@@ -44,14 +47,33 @@ static bool give(running *self, size_t index, weir_term value)
     return true;
 }
 
-/* ---- Numbers */
+/* ---- Numbers. One in quotes counts as that number. */
+
+static bool are_equal(weir_inference *inference, weir_term a, weir_term b, bool even_if_both_quoted)
+{
+    return weir_value_equal(a, b) ||
+           ((even_if_both_quoted || weir_term_is(a, WEIR_STRING) != weir_term_is(b, WEIR_STRING)) &&
+            weir_value_equal(weir_term_unquoted(inference->arena, a),
+                             weir_term_unquoted(inference->arena, b)));
+}
 
 static weir_term calculate(weir_inference *inference, weir_operation operation, weir_term a,
                            weir_term b)
 {
-    const weir_term result = weir_value_calculate(inference->arena, operation, a, b);
+    weir_arena *arena = inference->arena;
+    weir_term result = weir_value_calculate(arena, operation, a, b);
+    if (!result) {
+        result = weir_value_calculate(arena, operation, weir_term_unquoted(arena, a),
+                                      weir_term_unquoted(arena, b));
+    }
     inference->fault_count += !result;
     return result;
+}
+
+static bool give_number(running *self, size_t index, weir_term value)
+{
+    return give(self, index, value) ||
+           (value && are_equal(self->inference, argument(self, index), value, false));
 }
 
 static bool compare(const running *self, bool *holds)
@@ -59,6 +81,10 @@ static bool compare(const running *self, bool *holds)
     const weir_term a = argument(self, 0);
     const weir_term b = argument(self, 1);
     weir_order order = weir_value_compare(a, b);
+    if (order == WEIR_UNORDERED) {
+        order = weir_value_compare(weir_term_unquoted(self->inference->arena, a),
+                                   weir_term_unquoted(self->inference->arena, b));
+    }
     /* JSON has no type for times, so strings that spell times compare as such. */
     if (order == WEIR_UNORDERED && (weir_term_is(a, WEIR_STRING) || weir_term_is(b, WEIR_STRING))) {
         weir_arena *arena = self->inference->arena;
@@ -73,15 +99,26 @@ static bool compare(const running *self, bool *holds)
 static bool add_one(running *self)
 {
     const bool forwards = argument(self, 0) != WEIR_NO_TERM;
-    return give(self, forwards,
-                calculate(self->inference, forwards ? WEIR_ADD : WEIR_SUBTRACT,
-                          argument(self, !forwards), weir_term_integer(1)));
+    return give_number(self, forwards,
+                       calculate(self->inference, forwards ? WEIR_ADD : WEIR_SUBTRACT,
+                                 argument(self, !forwards), weir_term_integer(1)));
 }
 
 bool weir_builtin_solve(weir_inference *inference, const weir_call *call, unsigned unknown,
                         weir_term predicate, weir_term *value)
 {
     const weir_operand *arguments = call->arguments.items;
+    /* An index knows nothing of numbers in quotes. */
+    if ((inference->memory->facts.quoted | inference->background->quoted) &
+        weir_predicate_bit(predicate)) {
+        return false;
+    }
+    for (size_t i = 0; i < call->arguments.count; i++) {
+        if (i != unknown &&
+            weir_term_is_quoted_number(weir_inference_term(inference, arguments[i]))) {
+            return false;
+        }
+    }
     if (call->builtin->kind == WEIR_BUILTIN_EQUAL) {
         *value = weir_inference_term(inference, arguments[1 - unknown]);
         return true;
@@ -112,7 +149,73 @@ bool weir_builtin_solve(weir_inference *inference, const weir_call *call, unsign
     return *value != WEIR_NO_TERM;
 }
 
+static double real_result(weir_real_function function, const double inputs[2])
+{
+    switch (function) {
+    case WEIR_REAL_SIN: return sin(inputs[0]);
+    case WEIR_REAL_COS: return cos(inputs[0]);
+    case WEIR_REAL_TAN: return tan(inputs[0]);
+    case WEIR_REAL_ASIN: return asin(inputs[0]);
+    case WEIR_REAL_ACOS: return acos(inputs[0]);
+    case WEIR_REAL_ATAN: return atan(inputs[0]);
+    default: return isnan(inputs[0] + inputs[1]) ? NAN : pow(inputs[0], inputs[1]);
+    }
+}
+
+static bool apply_real(running *self)
+{
+    weir_arena *arena = self->inference->arena;
+    const weir_real_function function = (weir_real_function)self->call->builtin->detail;
+    const size_t count = count_of(self) - 1;
+    double inputs[2] = {NAN, NAN};
+    bool is_whole = function == WEIR_REAL_POWER;
+    for (size_t i = 0; i < count && i < WEIR_COUNT(inputs); i++) {
+        weir_number input;
+        if (!weir_number_of(weir_term_unquoted(arena, argument(self, i)), &input)) break;
+        inputs[i] = weir_number_to_double(&input);
+        is_whole &= input.family == WEIR_FAMILY_INTEGER;
+    }
+    const weir_number result = {.real = real_result(function, inputs),
+                                .family = WEIR_FAMILY_DOUBLE};
+    self->inference->fault_count += isnan(result.real) != 0;
+    if (isnan(result.real)) return false;
+    is_whole &= result.real == trunc(result.real) && fabs(result.real) < 0x1p53;
+    return give_number(self, count,
+                       is_whole ? weir_term_integer((int64_t)result.real)
+                                : weir_number_term(arena, &result));
+}
+
+static bool evaluate(running *self)
+{
+    weir_inference *inference = self->inference;
+    weir_term row[WEIR_RULE_PARTS_MAX];
+    for (size_t i = 0; i < count_of(self); i++) row[i] = argument(self, i);
+    weir_evaluation evaluation = {
+        .arena = inference->arena, .budget = inference->budget, .row = row};
+    const weir_term value = weir_evaluate(self->call->expression, &evaluation);
+    inference->fault_count += !value && !weir_budget_overrun(inference->budget);
+    return self->call->builtin->gives ? give_number(self, count_of(self) - 1, value)
+                                      : value == weir_term_boolean(true);
+}
+
 /* ---- Terms */
+
+static bool give_same(running *self)
+{
+    weir_arena *arena = self->inference->arena;
+    const bool forwards = argument(self, 0) != WEIR_NO_TERM;
+    weir_term term = argument(self, !forwards);
+    if (self->call->builtin->detail) {
+        if (!weir_term_is(term, forwards ? WEIR_IRI : WEIR_STRING) ||
+            !weir_iri_is_valid(weir_node_text(term)) ||
+            !weir_spend_on_text(self->inference->budget, weir_term_weight(term))) {
+            return false;
+        }
+        term = (forwards ? weir_term_string : weir_term_iri)(arena, weir_node_text(term));
+    }
+    return argument(self, forwards) ? weir_term_equal(argument(self, forwards), term)
+                                    : give(self, forwards, term);
+}
 
 static bool is_kind(const running *self)
 {
@@ -179,7 +282,7 @@ static bool make_temp(running *self)
     weir_encode_word(&identity, inference->program->salt);
     weir_encode_count(&identity,
                       (uint64_t)(inference->rule - inference->program->rules->rules.items));
-    for (weir_variables rest = self->call->needs; rest; rest &= rest - 1) {
+    for (weir_rule_variables rest = self->call->needs; rest; rest &= rest - 1) {
         weir_put_term_identity(&identity, inference->bindings[__builtin_ctzll(rest)]);
     }
     for (size_t i = 0; i < count_of(self); i++) {
@@ -208,14 +311,12 @@ static bool concatenate(running *self)
 
 static bool match_regex(running *self)
 {
-    enum { STEPS_TO_COMPILE = 100 };
     weir_inference *inference = self->inference;
     const weir_regex *regex = self->call->regex;
-    weir_error ignored;
-    if (!regex && weir_spend(inference->budget, STEPS_TO_COMPILE + text_of(self, 1).length)) {
-        regex =
-            weir_regex_compile(inference->arena, text_of(self, 1), (weir_slice){0}, true, &ignored);
-        inference->fault_count += !regex;
+    if (!regex) {
+        regex = weir_regex_compile_in_use(inference->arena, text_of(self, 1), (weir_slice){0},
+                                          !self->call->builtin->detail, inference->budget);
+        inference->fault_count += !regex && !weir_budget_overrun(inference->budget);
     }
     weir_regex_match match;
     if (!regex || !weir_regex_find(regex, text_of(self, 0), 0, inference->budget, &match)) {
@@ -367,10 +468,13 @@ static bool run_any(weir_inference *inference, const weir_call *call)
     bool holds;
     switch (builtin->kind) {
     case WEIR_BUILTIN_COMPARE: return compare(self, &holds) && holds;
-    case WEIR_BUILTIN_EXTREME: return compare(self, &holds) && give(self, 2, argument(self, holds));
+    case WEIR_BUILTIN_EXTREME:
+        return compare(self, &holds) &&
+               give_number(self, 2, weir_term_unquoted(inference->arena, argument(self, holds)));
     case WEIR_BUILTIN_ADD_ONE: return add_one(self);
     case WEIR_BUILTIN_EQUAL:
-        return weir_value_equal(argument(self, 0), argument(self, 1)) != builtin->negated;
+        return are_equal(inference, argument(self, 0), argument(self, 1), builtin->detail) !=
+               builtin->negated;
     case WEIR_BUILTIN_IS_KIND: return is_kind(self) != builtin->negated;
     case WEIR_BUILTIN_IS_FUNCTOR:
         return weir_term_is_functor(argument(self, 0)) != builtin->negated;
@@ -381,6 +485,9 @@ static bool run_any(weir_inference *inference, const weir_call *call)
     case WEIR_BUILTIN_MAKE_FUNCTOR: return make_skolem(self);
     case WEIR_BUILTIN_CONCATENATE: return concatenate(self);
     case WEIR_BUILTIN_REGEX: return match_regex(self);
+    case WEIR_BUILTIN_SAME: return give_same(self);
+    case WEIR_BUILTIN_REAL: return apply_real(self);
+    case WEIR_BUILTIN_EXPRESSION: return evaluate(self);
     case WEIR_BUILTIN_NOW: return give(self, 0, now(inference));
     case WEIR_BUILTIN_PRINT: return print(self);
     case WEIR_BUILTIN_NO_VALUE: return no_value(self);
@@ -399,8 +506,8 @@ bool weir_builtin_run(weir_inference *inference, const weir_call *call)
     const weir_term a = weir_inference_term(inference, call->arguments.items[0]);
     const weir_term b = weir_inference_term(inference, call->arguments.items[1]);
     if (builtin->kind == WEIR_BUILTIN_ARITHMETIC) {
-        return give(&(running){inference, call, call->binds}, 2,
-                    calculate(inference, (weir_operation)builtin->detail, a, b));
+        return give_number(&(running){inference, call, call->binds}, 2,
+                           calculate(inference, (weir_operation)builtin->detail, a, b));
     }
     const weir_order order = weir_value_compare(a, b);
     return order == WEIR_UNORDERED ? run_any(inference, call)

@@ -37,6 +37,7 @@ static void fire(weir_inference *self, const weir_plan *plan)
         const weir_term triple[] = {weir_inference_term(self, at[0]),
                                     weir_inference_term(self, at[1]),
                                     weir_inference_term(self, at[2])};
+        if (self->prover) weir_prover_note(self->prover, plan->rule, self->bindings, triple);
         weir_inference_derive(self, triple, head->relation);
     }
     WEIR_EACH (action, &plan->rule->actions) weir_builtin_run(self, action);

@@ -1,5 +1,7 @@
 #include "reason/facts.h"
 
+#include "rdf/json_number.h"
+
 /* Makes sure of room for one fact's chains. */
 static inline void grow_slots(weir_facts *facts)
 {
@@ -20,7 +22,7 @@ static inline uint32_t put_on_chain(weir_facts *facts, size_t number, uint32_t c
     weir_fact_slot *slot = weir_facts_slot(facts, chain);
     const uint32_t next = slot->first;
     facts->chain_count += next == 0;
-    WEIR_PUSH(&facts->links, (weir_link){(uint32_t)number, next});
+    WEIR_PUSH(&facts->links, (weir_fact_link){(uint32_t)number, next});
     *slot = (weir_fact_slot){chain, (uint32_t)facts->links.count};
     return next;
 }
@@ -36,10 +38,8 @@ static void end_solitude(weir_facts *facts, size_t newcomer, uint32_t link)
         grow_slots(facts);
         const weir_hashes hashes = weir_hashes_of(fact->at, WEIR_SPO);
         const uint32_t next = put_on_chain(facts, numbers[i], weir_chain_hash(&hashes, WEIR_SPO));
-        if (next) {
-            end_solitude(facts, numbers[i],
-                         next); /* Only by a clash of hashes is that one alone. */
-        }
+        /* Only by a clash of hashes is the next one alone. */
+        if (next) end_solitude(facts, numbers[i], next);
     }
 }
 
@@ -55,6 +55,8 @@ static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashe
     }
     if (weir_term_is_inexact(fact->at[WEIR_OBJECT])) {
         facts->inexact |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);
+    } else if (weir_term_is_quoted_number(fact->at[WEIR_OBJECT])) {
+        facts->quoted |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);
     }
 }
 
@@ -95,7 +97,7 @@ void weir_facts_compact(weir_facts *facts, weir_dictionary *dictionary, weir_sta
     }
     facts->all.count = facts->compacted_count = kept;
     facts->links.count = facts->chain_count = 0;
-    facts->inexact = 0;
+    facts->inexact = facts->quoted = 0;
     for (size_t number = 0; number < kept; number++) {
         const weir_hashes hashes = weir_hashes_of(facts->all.items[number].at, WEIR_SPO);
         link_fact(facts, number, &hashes);

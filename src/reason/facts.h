@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     uint32_t fact, next; /* Links count from 1, and 0 ends a chain. */
-} weir_link;
+} weir_fact_link;
 
 typedef struct {
     uint32_t hash, first;
@@ -46,12 +46,13 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     WEIR_VECTOR(weir_fact) all;
-    WEIR_VECTOR(weir_link) links;
+    WEIR_VECTOR(weir_fact_link) links;
     weir_fact_slot *slots;
     size_t slot_count, chain_count;
     size_t compacted_count; /* How many facts the last compaction left. */
-    uint64_t
-        inexact; /* The weir_predicate_bit of each that has a float or a double for an object. */
+    /* The weir_predicate_bit of each that has for an object a float or double; a number in quotes.
+     */
+    uint64_t inexact, quoted;
 } weir_facts;
 
 /* One of 64 bits, the same in every process; all of them for WEIR_NO_TERM. */
@@ -91,6 +92,17 @@ static inline weir_fact_slot *weir_facts_slot(const weir_facts *facts, uint32_t 
     return &facts->slots[index];
 }
 
+/* Asks for the slots of the chains that a fact is about to join. */
+static inline void weir_facts_prefetch(const weir_facts *facts, const weir_term triple[3],
+                                       unsigned indexes)
+{
+    const weir_hashes hashes = weir_hashes_of(triple, WEIR_SPO);
+    for (; indexes && facts->slots; indexes &= indexes - 1) {
+        const uint32_t hash = weir_chain_hash(&hashes, (weir_places)__builtin_ctz(indexes));
+        __builtin_prefetch(&facts->slots[hash & (facts->slot_count - 1)], 1);
+    }
+}
+
 /* The first link of a chain, newest fact first. Adding facts does not disturb a walk. */
 static inline uint32_t weir_facts_chain(const weir_facts *facts, uint32_t hash)
 {
@@ -100,7 +112,7 @@ static inline uint32_t weir_facts_chain(const weir_facts *facts, uint32_t hash)
 /* Follows `*link`: returns its fact, which moves when one is added, and steps to the next. */
 static inline weir_fact *weir_facts_follow(const weir_facts *facts, uint32_t *link)
 {
-    const weir_link followed = facts->links.items[*link - 1];
+    const weir_fact_link followed = facts->links.items[*link - 1];
     *link = followed.next;
     return &facts->all.items[followed.fact];
 }

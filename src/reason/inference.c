@@ -78,6 +78,10 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
         if (!is_asserted && !relation->is_hidden) {
             WEIR_ARENA_PUSH(self->arena, &self->fresh, facts->all.count - 1);
         }
+    } else if (self->followed[0] && !is_asserted &&
+               (weir_term_equal(triple[0], self->followed[0]) ||
+                weir_term_equal(triple[0], self->followed[1]))) {
+        WEIR_ARENA_PUSH(self->arena, &self->renewed, (size_t)(fact - facts->all.items));
     }
     if (is_asserted && stamp > fact->asserted) fact->asserted = stamp;
     if (stamp <= fact->stamp) return;
@@ -95,9 +99,9 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
     weir_inference_queue(self, fact, relation, was_newest);
 }
 
-void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp)
+static void assert_in(weir_inference *self, const weir_relation *relation,
+                      const weir_term triple[3], weir_stamp stamp)
 {
-    const weir_relation *relation = weir_program_relation(self->program, triple);
     if (!relation->is_used) return;
     /* A run of triples mostly shares its subject, which need be interned only once. */
     const weir_facts *facts = &self->memory->facts;
@@ -111,6 +115,30 @@ void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir
     if (facts->all.count == count) return;
     self->last_subject[0] = subject;
     self->last_subject[1] = facts->all.items[count].at[WEIR_SUBJECT];
+}
+
+void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp)
+{
+    assert_in(self, weir_program_relation(self->program, triple), triple, stamp);
+}
+
+void weir_inference_assert_all(weir_inference *self, const weir_graph *graph, weir_stamp stamp)
+{
+    enum { AT_ONCE = 16 };
+    const weir_facts *facts = &self->memory->facts;
+    for (size_t first = 0; first < graph->count; first += AT_ONCE) {
+        const weir_quad *quads = &graph->items[first];
+        const size_t count = graph->count - first < AT_ONCE ? graph->count - first : AT_ONCE;
+        const weir_relation *relations[AT_ONCE];
+        for (size_t i = 0; i < count; i++) {
+            relations[i] = weir_program_relation(self->program, quads[i].at);
+            if (!relations[i]->is_used) continue;
+            weir_facts_prefetch(facts, quads[i].at, relations[i]->indexes);
+            weir_dictionary_prefetch(self->program->dictionary, quads[i].subject);
+            weir_dictionary_prefetch(self->program->dictionary, quads[i].object);
+        }
+        for (size_t i = 0; i < count; i++) assert_in(self, relations[i], quads[i].at, stamp);
+    }
 }
 
 void weir_inference_derive(weir_inference *self, const weir_term triple[3],

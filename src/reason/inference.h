@@ -12,6 +12,7 @@
 #include "base/budget.h"
 #include "reason/facts.h"
 #include "reason/program.h"
+#include "reason/proof.h"
 
 /* What a window holds between steps. Starts zeroed. */
 typedef struct {
@@ -40,6 +41,8 @@ typedef struct {
     weir_arena *arena;
     weir_budget *budget;
     weir_printer printer;
+    weir_prover *prover;   /* May be NULL. */
+    weir_term followed[2]; /* The subjects whose facts go to `renewed`, if there is a first. */
     weir_time clock;
     weir_stamp horizon;
     /* Facts from this stamp up held until just now. If they follow again they are not new. */
@@ -48,9 +51,10 @@ typedef struct {
     /* ---- */
     WEIR_VECTOR(weir_queued_fact) queue;
     WEIR_VECTOR(size_t) fresh; /* Derived for the first time. A recomputation may have undone it. */
-    bool is_contradicted;      /* A watch was hit. */
-    size_t contradicted_rule;  /* The number of the one that left it, */
-    unsigned highest_stratum;  /* and the highest that had been at work. */
+    WEIR_VECTOR(size_t) renewed; /* Derived again, perhaps many times. */
+    bool is_contradicted;        /* A watch was hit. */
+    size_t contradicted_rule;    /* The number of the one that left it, */
+    unsigned highest_stratum;    /* and the highest that had been at work. */
     uint64_t fault_count;      /* Calls that met a wrong type, a division by zero or an overflow. */
     const weir_rule *rule;     /* The one being tried, or last tried. */
     weir_term last_subject[2]; /* As it was asserted, and as it is interned. */
@@ -63,6 +67,9 @@ typedef struct {
 
 /* Adds an event's triple, if any rule has a use for it. */
 void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp);
+
+/* The same for each, but that it waits for the memory of several at once. */
+void weir_inference_assert_all(weir_inference *self, const weir_graph *graph, weir_stamp stamp);
 
 /* Derives all that follows from what was asserted. Stops early if the budget runs out, or if it
  * `is_contradicted`, which calls for a recomputation. */

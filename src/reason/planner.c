@@ -5,7 +5,7 @@
 typedef struct {
     weir_arena *arena;
     weir_plan *plan;
-    weir_variables bound;
+    weir_rule_variables bound;
     uint64_t placed_calls;
 } planner;
 
@@ -19,7 +19,7 @@ static bool is_invertible(const weir_builtin *builtin)
 /* Looks for a test that only lacks the step's object, and can be solved for it. */
 static void find_hint(const planner *self, weir_step *step)
 {
-    const weir_variables object = weir_operand_variables(step->pattern.at[WEIR_OBJECT]);
+    const weir_rule_variables object = weir_operand_variables(step->pattern.at[WEIR_OBJECT]);
     WEIR_EACH (call, &self->plan->rule->calls) {
         if (call->binds || (call->needs & ~self->bound) != object) continue;
         unsigned use_count = 0;
@@ -37,13 +37,13 @@ static void find_hint(const planner *self, weir_step *step)
     }
 }
 
-static weir_step step_for(const planner *self, const weir_pattern *pattern)
+static weir_step step_for(const planner *self, const weir_rule_pattern *pattern)
 {
     weir_step step = {.pattern = *pattern};
-    weir_variables bound = self->bound;
+    weir_rule_variables bound = self->bound;
     for (unsigned place = 0; place < 3; place++) {
         const weir_operand operand = pattern->at[place];
-        const weir_variables variable = weir_operand_variables(operand);
+        const weir_rule_variables variable = weir_operand_variables(operand);
         step.binds[place] = variable & ~bound ? (uint8_t)operand.variable : WEIR_SPARE_BINDING;
         if (weir_term_family(operand.constant)) step.by_value |= 1U << place;
         if (variable & bound & ~self->bound) step.repeats |= 1U << place;
@@ -89,14 +89,14 @@ static const weir_step *find_first_join(const weir_plan *plan)
         const weir_step *step = &plan->steps.items[i];
         if (step->call && step->call->builtin->kind <= WEIR_BUILTIN_BOUND) continue;
         if (step->call) break;
-        const weir_variables subject = weir_operand_variables(step->pattern.at[WEIR_SUBJECT]);
+        const weir_rule_variables subject = weir_operand_variables(step->pattern.at[WEIR_SUBJECT]);
         return subject & weir_operand_variables(plan->steps.items->pattern.at[WEIR_SUBJECT]) ? step
                                                                                              : NULL;
     }
     return NULL;
 }
 
-void weir_plan_steps(weir_arena *arena, weir_plan *plan, const weir_patterns *patterns,
+void weir_plan_steps(weir_arena *arena, weir_plan *plan, const weir_rule_patterns *patterns,
                      size_t first)
 {
     planner self = {.arena = arena, .plan = plan};

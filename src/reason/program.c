@@ -69,11 +69,11 @@ static weir_term intern(weir_program *program, weir_term term)
     return term;
 }
 
-static weir_patterns intern_patterns(weir_program *program, const weir_patterns *patterns)
+static weir_rule_patterns intern_patterns(weir_program *program, const weir_rule_patterns *patterns)
 {
-    weir_patterns interned = {0};
+    weir_rule_patterns interned = {0};
     WEIR_EACH (pattern, patterns) {
-        weir_pattern copy = *pattern;
+        weir_rule_pattern copy = *pattern;
         for (size_t place = 0; place < 3; place++) {
             copy.at[place].constant = intern(program, copy.at[place].constant);
         }
@@ -84,7 +84,7 @@ static weir_patterns intern_patterns(weir_program *program, const weir_patterns 
 
 /* ---- First every relation is declared ... */
 
-static weir_term named_object(const weir_pattern *pattern)
+static weir_term named_object(const weir_rule_pattern *pattern)
 {
     const weir_term object = pattern->at[WEIR_OBJECT].constant;
     return weir_term_is(object, WEIR_IRI) ? object : WEIR_NO_TERM;
@@ -147,7 +147,7 @@ static void use_predicate(weir_program *program, weir_relation *general, usage u
 }
 
 /* Applies `use` to every relation in which a fact that matches `pattern` could be. */
-static void use_pattern(weir_program *program, const weir_pattern *pattern, usage use)
+static void use_pattern(weir_program *program, const weir_rule_pattern *pattern, usage use)
 {
     const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
     if (predicate && pattern->at[WEIR_OBJECT].constant) {
@@ -164,7 +164,7 @@ static void use_pattern(weir_program *program, const weir_pattern *pattern, usag
 }
 
 typedef struct {
-    weir_pattern pattern;
+    weir_rule_pattern pattern;
     usage use;
     weir_head_triple *head; /* To be told its relation. */
 } mention;
@@ -174,7 +174,7 @@ typedef WEIR_VECTOR(mention) mentions;
 static void mention_reads(const weir_calls *calls, mentions *all)
 {
     WEIR_EACH (call, calls) {
-        weir_pattern read[2];
+        weir_rule_pattern read[2];
         for (size_t count = weir_call_reads(call, read); count-- > 0;) {
             WEIR_PUSH(all, (mention){.pattern = read[count],
                                      .use = {.watched = 1U << weir_call_known_places(call)}});
@@ -195,8 +195,8 @@ static void mention_steps(const weir_plan *plan, bool is_opener, mentions *all)
 
 static void compile_rule(weir_program *program, const weir_rule *rule, mentions *all)
 {
-    const weir_patterns patterns = intern_patterns(program, &rule->patterns);
-    const weir_patterns heads = intern_patterns(program, &rule->heads);
+    const weir_rule_patterns patterns = intern_patterns(program, &rule->patterns);
+    const weir_rule_patterns heads = intern_patterns(program, &rule->heads);
     for (size_t first = 0; first == 0 || first < patterns.count; first++) {
         weir_plan *plan = WEIR_ARENA_NEW(&program->arena, weir_plan);
         plan->rule = rule;
@@ -215,7 +215,7 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
     }
     mention_reads(&rule->calls, all);
     mention_reads(&rule->actions, all);
-    const weir_patterns derived = weir_rule_derives(&program->arena, rule);
+    const weir_rule_patterns derived = weir_rule_derives(&program->arena, rule);
     WEIR_EACH (head, &derived) WEIR_PUSH(all, (mention){.pattern = *head});
 }
 
@@ -253,7 +253,8 @@ static void finish_relation(weir_relation *relation)
     }
 }
 
-static const weir_relation *sure_relation(const weir_program *program, const weir_pattern *pattern)
+static const weir_relation *sure_relation(const weir_program *program,
+                                          const weir_rule_pattern *pattern)
 {
     const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
     const weir_relation *relation =

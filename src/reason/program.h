@@ -14,7 +14,7 @@ enum { WEIR_SPARE_BINDING = WEIR_RULE_PARTS_MAX };
 /* One step of a plan: a call, or else the match of a pattern. */
 typedef struct {
     const weir_call *call;
-    weir_pattern pattern;
+    weir_rule_pattern pattern;
     weir_places known;    /* The places that have a term before the match. */
     weir_places by_value; /* Those among them with a constant that matches however it is spelled. */
     weir_places repeats;  /* Those with a variable that an earlier place binds. */
@@ -28,7 +28,7 @@ typedef struct {
 } weir_step;
 
 typedef struct {
-    weir_pattern pattern;
+    weir_rule_pattern pattern;
     const struct weir_relation *relation; /* NULL if that depends on the bindings. */
 } weir_head_triple;
 

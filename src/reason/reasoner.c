@@ -108,13 +108,14 @@ static void refresh_background(weir_reasoner *self, const weir_intake *intake)
     self->background_work = intake->limits->work;
     weir_facts_clear(&self->background.facts, self->dictionary);
 
-    weir_budget budget = {(int64_t)intake->limits->work};
+    weir_budget budget = weir_budget_of(intake->limits->work);
     weir_inference inference = {.program = &self->program,
                                 .background = &no_facts,
                                 .memory = &self->background,
                                 .arena = intake->arena,
                                 .budget = &budget,
                                 .printer = intake->printer,
+                                .prover = intake->prover,
                                 .clock = intake->clock,
                                 .horizon = WEIR_STAMP_DEAD,
                                 .recent = WEIR_STAMP_DEAD + 1,
@@ -158,28 +159,43 @@ static void update(weir_reasoner *self, group *current, weir_inference *inferenc
     }
 }
 
+static bool is_public(const weir_reasoner *self, const weir_fact *fact, weir_stamp horizon)
+{
+    const weir_term *at = fact->at;
+    return fact->stamp > horizon && !weir_term_is_functor(at[0]) && !weir_term_is_functor(at[2]) &&
+           !weir_is_hidden(&self->spec->hidden, at[1], at[2]);
+}
+
+static weir_quad copy_of(weir_arena *arena, const weir_fact *fact)
+{
+    return weir_triple(weir_term_copy(arena, fact->at[0]), weir_term_copy(arena, fact->at[1]),
+                       weir_term_copy(arena, fact->at[2]));
+}
+
 static void publish(weir_reasoner *self, group *current, const weir_inference *inference,
                     weir_conclusions *conclusions)
 {
     weir_arena *arena = inference->arena;
     WEIR_EACH (number, &inference->fresh) {
         const weir_fact *fact = &current->memory.facts.all.items[*number];
-        const weir_term *at = fact->at;
-        if (fact->stamp <= inference->horizon || weir_term_is_functor(at[0]) ||
-            weir_term_is_functor(at[2]) || weir_is_hidden(&self->spec->hidden, at[1], at[2])) {
-            continue;
-        }
-        if (weir_term_is_literal(at[0]) || !weir_term_is(at[1], WEIR_IRI)) {
+        if (!is_public(self, fact, inference->horizon)) continue;
+        if (weir_term_is_literal(fact->at[0]) || !weir_term_is(fact->at[1], WEIR_IRI)) {
             conclusions->fault_count++;
             continue;
         }
-        WEIR_ARENA_PUSH(arena, &conclusions->facts,
-                        weir_triple(weir_term_copy(arena, at[0]), weir_term_copy(arena, at[1]),
-                                    weir_term_copy(arena, at[2])));
+        WEIR_ARENA_PUSH(arena, &conclusions->facts, copy_of(arena, fact));
         if (self->spec->shows_facts) {
             weir_shown_add(&current->shown, &self->showcase, &current->memory.facts, *number);
         }
     }
+    weir_quad_set renewed = {0};
+    WEIR_EACH (number, &inference->renewed) {
+        const weir_fact *fact = &current->memory.facts.all.items[*number];
+        if (is_public(self, fact, inference->horizon) && weir_term_is(fact->at[1], WEIR_IRI)) {
+            weir_quad_set_add(arena, &renewed, copy_of(arena, fact));
+        }
+    }
+    conclusions->renewed = renewed.quads;
 }
 
 static void tidy(weir_reasoner *self, group *current, weir_stamp horizon, uint64_t fact_count_max)
@@ -221,7 +237,9 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
                                 .arena = intake->arena,
                                 .budget = intake->budget,
                                 .printer = intake->printer,
+                                .prover = intake->prover,
                                 .clock = intake->clock,
+                                .followed = {intake->followed[0], intake->followed[1]},
                                 .horizon = horizon,
                                 .recent = horizon > last_horizon ? horizon : last_horizon + 1,
                                 .newest = WEIR_STAMP_FOREVER};
@@ -229,7 +247,7 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
     if (window->sliding && self->program.stratum_count == 1) {
         inference.newest = last_horizon + window->extent;
     }
-    WEIR_EACH (quad, intake->graph) weir_inference_assert(&inference, quad->at, stamp);
+    weir_inference_assert_all(&inference, intake->graph, stamp);
     update(self, current, &inference);
 
     weir_conclusions conclusions = {.rule = inference.rule, .fault_count = inference.fault_count};

@@ -24,11 +24,13 @@ void weir_reasoner_destroy(weir_reasoner *reasoner);
 typedef struct {
     weir_slice group;
     const weir_graph *graph;
+    weir_term followed[2]; /* See `renewed`. Without the first there are none. */
     weir_time time, clock;
     weir_arena *arena;
     weir_budget *budget;
     const weir_limits *limits;
     weir_printer printer;
+    weir_prover *prover; /* May be NULL. */
 } weir_intake;
 
 typedef enum {
@@ -43,7 +45,9 @@ typedef enum {
 
 typedef struct {
     weir_verdict verdict;
-    weir_graph facts;      /* Those to publish, in the intake's arena and in no set order. */
+    weir_graph facts;   /* Those to publish, in the intake's arena and in no set order. */
+    weir_graph renewed; /* About the followed subjects: those that follow again, and were published
+                           before. */
     const weir_rule *rule; /* The one at work when it failed; may be NULL. */
     uint64_t fault_count;  /* Builtin calls that went wrong, and results that are not RDF. */
 } weir_conclusions;

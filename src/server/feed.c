@@ -1,26 +1,10 @@
-/* Reading a stream, as a page or as server-sent events.
- *
- * A feed is a cursor and one buffer. It takes more from the log only when the client has taken what
- * it had, so a slow reader costs no memory and holds nobody up. A follower that has caught up
- * sleeps, on a list for its stream, until a commit adds to that stream. */
-#include "server/request.h"
-#include "syntax/event_writer.h"
+#include "server/feed.h"
 
-enum { DEFAULT_LIMIT = 1000, PLACES_AT_ONCE = 256, BUFFER_SIZE = 32 << 10, BLOCK_SIZE = 4 << 10 };
+#include <inttypes.h>
 
-typedef struct feed {
-    weir_server *server;
-    struct MHD_Connection *connection;
-    weir_stream_id stream;
-    weir_event_writer writer;
-    uint64_t after, events_left;
-    bool follows, has_ended;
-    weir_buffer unsent;
-    size_t sent_count;
-    struct event *hang_up;
-    struct dormitory *dormitory; /* NULL while it is awake. */
-    struct feed *previous, *next;
-} feed;
+enum { DEFAULT_LIMIT = 1000, BLOCK_SIZE = 4 << 10 };
+
+typedef weir_feed feed;
 
 typedef struct dormitory {
     weir_stream_id stream;
@@ -39,11 +23,12 @@ static dormitory *find_dormitory(const weir_server *server, weir_stream_id strea
 
 static void fall_asleep(feed *self)
 {
-    self->dormitory = find_dormitory(self->server, self->stream);
+    const uint64_t track = self->awaits_fetch ? WEIR_FETCHED : weir_feed_track(self);
+    self->dormitory = find_dormitory(self->server, track);
     if (!self->dormitory) {
         self->dormitory = WEIR_NEW(dormitory);
-        self->dormitory->stream = self->stream;
-        weir_table_add(&self->server->sleepers, weir_hash_word(self->stream), self->dormitory);
+        self->dormitory->stream = track;
+        weir_table_add(&self->server->sleepers, weir_hash_word(track), self->dormitory);
     }
     self->previous = NULL;
     self->next = self->dormitory->first;
@@ -68,11 +53,29 @@ static void wake(feed *self)
     event_active(self->server->timeout, EV_TIMEOUT, 0);
 }
 
+static void put_cursor(const feed *self, weir_buffer *out, uint64_t sequence)
+{
+    if (self->perusal) {
+        weir_perusal_put_cursor(self->perusal, out);
+    } else {
+        weir_put_cursor(out, (weir_cursor){self->writer.broker, sequence});
+    }
+}
+
+void weir_feed_put_id(feed *self)
+{
+    weir_put_text(&self->unsent, "id: ");
+    put_cursor(self, &self->unsent, self->after);
+    weir_put_text(&self->unsent, "\n\n");
+}
+
 static void wake_from(feed *first, bool beat)
 {
     for (feed *next; first; first = next) {
         next = first->next;
-        if (beat) weir_put_text(&first->unsent, ":\n\n");
+        const bool is_narrow = first->watcher.length || first->only_key.length || first->perusal;
+        if (beat && is_narrow) weir_feed_put_id(first);
+        if (beat && !is_narrow) weir_put_text(&first->unsent, ":\n\n");
         wake(first);
     }
 }
@@ -105,60 +108,47 @@ static void on_hang_up(evutil_socket_t socket, short what, void *context)
 
 /* ---- Filling */
 
-static void put_event(feed *self, weir_arena *arena, weir_slice stream, const weir_event *event)
+weir_status weir_feed_put(feed *self, weir_arena *arena, weir_slice stream, const weir_event *event,
+                          bool has_id, weir_error *error)
 {
     weir_buffer *out = &self->unsent;
-    if (!self->follows) {
-        weir_event_write(&self->writer, out, arena, stream, event);
-        return;
-    }
+    self->cursor.length = 0;
+    if (self->perusal) weir_perusal_put_cursor(self->perusal, &self->cursor);
+    if (!self->follows) return weir_event_write(&self->writer, out, arena, stream, event, error);
     weir_buffer text = {.arena = arena};
-    weir_event_write(&self->writer, &text, arena, stream, event);
-    weir_put_text(out, "id: ");
-    weir_put_cursor(out, (weir_cursor){self->writer.broker, event->sequence});
+    WEIR_TRY(weir_event_write(&self->writer, &text, arena, stream, event, error));
+    if (has_id) {
+        weir_put_text(out, "id: ");
+        put_cursor(self, out, event->sequence);
+        weir_put_char(out, '\n');
+    }
     for (weir_slice lines = weir_buffer_slice(&text); lines.length;) {
-        weir_put_text(out, "\ndata: ");
+        weir_put_text(out, "data: ");
         weir_put(out, weir_slice_split(&lines, '\n'));
+        weir_put_char(out, '\n');
     }
-    weir_put_text(out, "\n\n");
+    weir_put_char(out, '\n');
+    return WEIR_OK;
 }
 
-static weir_status fill(feed *self, weir_error *error)
+bool weir_feed_wants(const feed *self, const weir_event *event)
 {
-    weir_store *store = self->server->options.store;
-    WEIR_TRY(weir_store_check(store, error));
-    const weir_stream *stream = weir_catalog_find_id(&store->engine->catalog, self->stream);
-    if (!stream) return weir_fail(error, WEIR_NOT_FOUND, "the stream has been removed");
-
-    weir_log_places places = {0};
-    weir_arena arena = {0};
-    weir_status status = weir_store_find(
-        store, self->stream, self->after,
-        self->events_left < PLACES_AT_ONCE ? self->events_left : PLACES_AT_ONCE, &places, error);
-    for (size_t i = 0; status == WEIR_OK && i < places.count && self->unsent.length < BUFFER_SIZE;
-         i++) {
-        const weir_event *event;
-        weir_arena_reset(&arena);
-        status = weir_log_read(&store->log, places.items[i], &arena, &event, error);
-        if (status != WEIR_OK) break;
-        put_event(self, &arena, stream->name, event);
-        self->after = event->sequence;
-        self->events_left--;
-    }
-    self->has_ended |= self->events_left == 0 || (places.count == 0 && !self->follows);
-    weir_arena_free(&arena);
-    free(places.items);
-    /* What comes before a fault is served; the next fill meets the fault again. */
-    return self->unsent.length ? WEIR_OK : status;
+    const weir_slice watcher = weir_event_watcher(event);
+    if (self->watcher.length) return weir_slice_equal(watcher, weir_buffer_slice(&self->watcher));
+    return !self->only_key.length ||
+           weir_slice_equal(watcher.length ? watcher : event->key, self->only_key);
 }
 
-/* Fills until there is something to send or nothing to read. An event may be written as nothing. */
+/* Fills until there is something to send or nothing to read. An event may be written as nothing. A
+ * follower that passes over many is sent its place, which lets the loop get on with other work. */
 static weir_status refill(feed *self, weir_error *error)
 {
-    for (uint64_t before = UINT64_MAX;
-         !self->has_ended && self->unsent.length == 0 && before != self->after;) {
-        before = self->after;
-        WEIR_TRY(fill(self, error));
+    enum { FILLS_MAX = 16 };
+    bool has_moved = true;
+    for (int i = 1; !self->has_ended && self->unsent.length == 0 && has_moved; i++) {
+        WEIR_TRY((self->perusal ? weir_feed_fill_from_shelf
+                                : weir_feed_fill_from_log)(self, &has_moved, error));
+        if (self->follows && i == FILLS_MAX) weir_feed_put_id(self);
     }
     return WEIR_OK;
 }
@@ -186,37 +176,32 @@ static ssize_t on_writable(void *context, uint64_t position, char *room, size_t 
     }
     memcpy(room, self->unsent.data + self->sent_count, count);
     self->sent_count += count;
-    if (self->sent_count == self->unsent.length) self->sent_count = self->unsent.length = 0;
+    if (self->sent_count < self->unsent.length) return (ssize_t)count;
+    self->sent_count = self->unsent.length = 0;
+    self->server->page_bytes -= self->gathered_size;
+    self->gathered_size = 0;
     return (ssize_t)count;
 }
 
-static void free_feed(void *context)
+void weir_feed_free(void *context)
 {
     feed *self = context;
     if (self->hang_up) {
         event_free(self->hang_up);
         self->server->follower_count--;
     }
+    self->server->page_bytes -= self->gathered_size;
+    if (self->perusal) weir_perusal_close(self->perusal);
+    free(self->perusal);
+    weir_buffer_free(&self->cursor);
+    weir_buffer_free(&self->present);
+    weir_event_writer_free(&self->writer);
     weir_buffer_free(&self->unsent);
+    weir_buffer_free(&self->watcher);
     free(self);
 }
 
 /* ---- Starting */
-
-static weir_status read_start(weir_request *request, feed *self)
-{
-    const weir_store *store = request->server->options.store;
-    weir_slice cursor = weir_request_header(request, "Last-Event-ID");
-    if (cursor.length == 0) cursor = weir_request_parameter(request, "after");
-    self->after = cursor.length ? store->engine->sequence
-                                : weir_tracks_last_dropped(&store->log.tracks, self->stream);
-    if (cursor.length == 0 || weir_slice_is(cursor, "now")) return WEIR_OK;
-    WEIR_TRY(weir_cursor_parse(cursor, store->engine->broker, &self->after, &request->error));
-    if (self->after <= store->engine->sequence) return WEIR_OK;
-    return weir_fail(&request->error, WEIR_GONE,
-                     "this cursor is past the end of the log, as after a restore from an older "
-                     "copy; read without it");
-}
 
 static weir_status read_limit(weir_request *request, feed *self)
 {
@@ -229,31 +214,46 @@ static weir_status read_limit(weir_request *request, feed *self)
     return weir_fail(&request->error, WEIR_BAD_INPUT, "`limit` must be a whole number above zero");
 }
 
-/* Settles which events a page has, so that its header can say where it ends. */
-static weir_status measure_page(weir_request *request, feed *self, uint64_t *end)
+static weir_status read_watcher(weir_request *request, feed *self, const weir_stream *stream)
 {
-    enum { MEASURED_AT_ONCE = 1 << 16 };
-    weir_log_places places = {0};
-    weir_status status = WEIR_OK;
-    uint64_t count = 0;
-    do {
-        const uint64_t left = self->events_left - count;
-        places.count = 0;
-        status = weir_store_find(request->server->options.store, self->stream, *end,
-                                 left < MEASURED_AT_ONCE ? left : MEASURED_AT_ONCE, &places,
-                                 &request->error);
-        if (places.count) *end = places.items[places.count - 1].sequence;
-        count += places.count;
-    } while (status == WEIR_OK && places.count == MEASURED_AT_ONCE);
-    free(places.items);
-    self->events_left = count;
-    return status;
+    const weir_engine *engine = weir_request_engine(request);
+    weir_error *error = &request->error;
+    weir_slice watcher = weir_request_parameter(request, "watcher");
+    self->only_key = weir_token_key(request->token);
+    if (self->only_key.length && watcher.length && !weir_slice_equal(watcher, self->only_key)) {
+        return weir_fail(error, WEIR_FORBIDDEN, "this token may read only as the watcher `%.*s`",
+                         WEIR_SHOW(self->only_key));
+    }
+    if (self->only_key.length && stream->monitor &&
+        (stream->monitor->spec->near || stream->monitor->spec->has_watcher)) {
+        watcher = self->only_key;
+    }
+    if (watcher.length && !weir_stream_may_have_watchers(&engine->catalog, stream)) {
+        return weir_fail(error, WEIR_BAD_INPUT,
+                         "`%s` has no watchers; they come from `near` or `watcher`",
+                         stream->name.data);
+    }
+    weir_put(&self->watcher, watcher);
+    bool wants_present;
+    WEIR_TRY(weir_request_switch(request, "present", &wants_present));
+    if (!wants_present) return WEIR_OK;
+    const weir_slice after = weir_request_parameter(request, "after");
+    const char *fault = !stream->monitor ? "is for a subscription that sends changes"
+                        : stream->monitor->spec->near && !watcher.length
+                            ? "needs the `watcher` whose neighbours it is to give"
+                        : after.length && !weir_slice_is(after, "now")
+                            ? "starts now, and cannot go with a cursor"
+                            : NULL;
+    if (fault) return weir_fail(error, WEIR_BAD_INPUT, "`present` %s", fault);
+    self->wants_present = !weir_request_header(request, "Last-Event-ID").length;
+    return WEIR_OK;
 }
 
-static weir_status prepare(weir_request *request, feed *self, weir_buffer *cursor)
+static weir_status prepare(weir_request *request, feed *self)
 {
     weir_stream *stream;
     const weir_engine *engine = weir_request_engine(request);
+    WEIR_TRY(weir_request_ensure_stream(request, request->segments[1]));
     WEIR_TRY(weir_catalog_get(&engine->catalog, request->segments[1], &stream, &request->error));
     self->stream = stream->id;
     self->writer = (weir_event_writer){.prefixes = request->server->options.prefixes,
@@ -261,44 +261,55 @@ static weir_status prepare(weir_request *request, feed *self, weir_buffer *curso
     self->follows = weir_slice_find(weir_request_header(request, "Accept"),
                                     WEIR_SLICE("text/event-stream")) != SIZE_MAX;
     WEIR_TRY(weir_request_format(request, WEIR_NDJSON, &self->writer.format));
-    WEIR_TRY(read_start(request, self));
+    const weir_slice boundary = weir_request_parameter(request, "boundary");
+    if (boundary.length) {
+        WEIR_TRY(weir_boundary_named(boundary, &self->writer.boundary, &request->error));
+    }
+    WEIR_TRY(weir_event_writer_check(&self->writer, &request->error));
+    self->writer.is_one_document = !self->follows;
+    if (self->follows && self->writer.boundary.kind == WEIR_BOUNDARY_MESSAGE) {
+        self->writer.boundary.kind = WEIR_BOUNDARY_UNKNOWN; /* Each event is a message anyway. */
+    }
     WEIR_TRY(read_limit(request, self));
-    uint64_t end = self->after;
-    if (!self->follows) WEIR_TRY(measure_page(request, self, &end));
-    weir_put_cursor(cursor, (weir_cursor){engine->broker, end});
+    WEIR_TRY(read_watcher(request, self, stream));
+    weir_slice cursor = weir_request_header(request, "Last-Event-ID");
+    if (cursor.length == 0) cursor = weir_request_parameter(request, "after");
+    if (self->wants_present) cursor = WEIR_SLICE("now");
+    return (request->server->options.cluster ? weir_feed_start_on_shelf
+                                             : weir_feed_start_in_log)(self, request, cursor);
+}
+
+weir_status weir_feed_reply(feed *self, weir_request *request)
+{
+    weir_buffer cursor = {.arena = &request->arena};
+    put_cursor(self, &cursor, self->page_end);
     WEIR_TRY(refill(self, &request->error));
-    /* An id alone tells the client where to resume, should it lose us before the first event. */
-    if (self->follows && self->unsent.length == 0) {
-        weir_put_format(&self->unsent, "id: %s\n\n", weir_buffer_string(cursor));
+    if (self->follows && self->unsent.length == 0) weir_feed_put_id(self);
+    if (self->follows) {
+        self->hang_up = weir_request_watch(request, on_hang_up, self);
+        self->server->follower_count++;
+    }
+    weir_reply_with(request, MHD_HTTP_OK,
+                    self->follows ? "text/event-stream"
+                                  : weir_format_media_type(self->writer.format),
+                    MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_SIZE, on_writable,
+                                                      self, weir_feed_free));
+    weir_advertise_stream(request);
+    MHD_add_response_header(request->response, "Cache-Control", "no-store");
+    MHD_add_response_header(request->response, "Weir-Cursor", weir_buffer_string(&cursor));
+    if (self->remaining) {
+        weir_reply_header(request, "Weir-Remaining",
+                          weir_arena_format(&request->arena, "%" PRIu64, self->remaining).data);
     }
     return WEIR_OK;
 }
 
 weir_status weir_handle_read(weir_request *request)
 {
-    weir_server *server = request->server;
     feed *self = WEIR_NEW(feed);
-    self->server = server;
+    self->server = request->server;
     self->connection = request->connection;
-    weir_buffer cursor = {.arena = &request->arena};
-    if (prepare(request, self, &cursor) != WEIR_OK) {
-        free_feed(self);
-        return request->error.status;
-    }
-    if (self->follows) {
-        const int socket =
-            MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-                ->connect_fd;
-        self->hang_up = weir_allocated(event_new(server->loop, socket, EV_READ, on_hang_up, self));
-        event_add(self->hang_up, NULL);
-        server->follower_count++;
-    }
-    weir_reply_with(request, MHD_HTTP_OK,
-                    self->follows ? "text/event-stream"
-                                  : weir_format_media_type(self->writer.format),
-                    MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_SIZE, on_writable,
-                                                      self, free_feed));
-    MHD_add_response_header(request->response, "Cache-Control", "no-store");
-    MHD_add_response_header(request->response, "Weir-Cursor", weir_buffer_string(&cursor));
-    return WEIR_OK;
+    const weir_status status = prepare(request, self);
+    if (status != WEIR_OK) weir_feed_free(self);
+    return status;
 }

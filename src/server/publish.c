@@ -1,136 +1,138 @@
-/* The routes that take events in, and those for twins. */
+/* The route that takes events in. */
 #include "base/text.h"
+#include "engine/reception.h"
+#include "rdf/iri.h"
 #include "server/request.h"
-#include "syntax/event_writer.h"
+#include "syntax/cursor.h"
+#include "syntax/headers.h"
 #include "syntax/json.h"
-#include "syntax/jsonld_writer.h"
-#include "syntax/message.h"
-#include "syntax/turtle_writer.h"
 
-static weir_status find_stream(weir_request *request, weir_stream **stream)
+typedef struct {
+    weir_slice url;
+    size_t count;
+} links;
+
+/* Link: <url>; rel="http://www.w3.org/ns/json-ld#context", among any others. */
+static enum MHD_Result note_link(void *context, enum MHD_ValueKind kind, const char *name,
+                                 const char *value)
 {
-    const weir_catalog *catalog = &weir_request_engine(request)->catalog;
-    WEIR_TRY(weir_catalog_get(catalog, request->segments[1], stream, &request->error));
-    return weir_stream_check_publishable(catalog, *stream, &request->error);
+    (void)kind;
+    links *found = context;
+    weir_slice rest =
+        weir_slice_of(weir_slice_is_folded(weir_slice_of(name), "Link") ? value : NULL);
+    for (weir_slice url; weir_links_next(&rest, "http://www.w3.org/ns/json-ld#context", &url);) {
+        *found = (links){url, found->count + 1};
+    }
+    return MHD_YES;
 }
 
-static weir_status find_framing(weir_request *request, const weir_stream *stream,
-                                weir_framing *framing)
+static weir_status find_framing(weir_request *request, weir_framing *framing)
 {
     weir_error *error = &request->error;
-    const weir_slice format = weir_request_parameter(request, "format");
-    const weir_slice boundary = weir_request_parameter(request, "boundary");
+    links linked = {0};
     *framing = (weir_framing){0};
-    if (format.length) WEIR_TRY(weir_input_format_named(format, &framing->format, error));
-    if (boundary.length) WEIR_TRY(weir_boundary_named(boundary, &framing->boundary, error));
-    WEIR_TRY(
-        weir_framing_from_media_type(framing, weir_request_header(request, "Content-Type"), error));
-    if (stream) weir_framing_from(framing, stream->definition->stream->framing);
-    weir_framing_from_text(framing, weir_buffer_slice(&request->body));
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, note_link, &linked);
+    if (linked.count > 1) {
+        return weir_fail(error, WEIR_BAD_INPUT, "a request may link to only one JSON-LD context");
+    }
+    if (linked.count && !weir_iri_is_valid(linked.url)) {
+        return weir_fail(error, WEIR_BAD_INPUT, "the Link to a context must be an absolute URL");
+    }
+    framing->linked_context = linked.url;
+    for (weir_slice names = WEIR_SLICE(WEIR_MESSAGE_OPTIONS); names.length;) {
+        const weir_slice name = weir_arena_copy(&request->arena, weir_slice_split(&names, ' '));
+        const weir_slice value = weir_request_parameter(request, name.data);
+        if (value.length) WEIR_TRY(weir_framing_set(framing, name, value, error));
+    }
+    weir_framing_from_hint(framing,
+                           weir_format_of_media_type(weir_request_header(request, "Content-Type")));
     return WEIR_OK;
 }
 
-static weir_status publish(weir_request *request, weir_events events)
+/* Parts and templates are shared by all who publish to a stream. */
+static weir_status limit_to_key(weir_request *request, weir_entry *entry)
 {
-    const weir_slice key = weir_request_header(request, "Idempotency-Key");
-    if (weir_utf8_valid_length(key) < key.length) {
+    const weir_templates *templates = entry->publish.templates;
+    entry->publish.delivery.only_key = weir_token_key(request->token);
+    if (!entry->publish.delivery.only_key.length ||
+        (!entry->publish.message.parts.triples.count && !(templates && templates->all.count))) {
+        return WEIR_OK;
+    }
+    return weir_fail(&request->error, WEIR_FORBIDDEN,
+                     "a token that is limited by key must send whole events, and no templates");
+}
+
+void weir_put_last_cursor(weir_buffer *out, const weir_server *server)
+{
+    const weir_engine *engine = server->options.store->engine;
+    if (server->options.cluster) return;
+    weir_put_text(out, ",\"cursor\":\"");
+    weir_put_cursor(out, (weir_cursor){engine->broker, engine->sequence});
+    weir_put_char(out, '"');
+}
+
+weir_status weir_request_publish(weir_request *request, weir_slice stream, weir_entry *entry,
+                                 weir_receipt *receipt)
+{
+    weir_delivery *delivery = &entry->publish.delivery;
+    entry->kind = WEIR_ENTRY_PUBLISH;
+    entry->publish.stream = stream;
+    entry->publish.may_create = request->server->options.auto_create;
+    if (!delivery->source.length) delivery->source = WEIR_SLICE("http");
+    delivery->idempotency_key = weir_request_header(request, "Idempotency-Key");
+    if (weir_utf8_valid_length(delivery->idempotency_key) < delivery->idempotency_key.length) {
         return weir_fail(&request->error, WEIR_BAD_INPUT, "the Idempotency-Key must be UTF-8");
     }
-    weir_entry entry = {.kind = WEIR_ENTRY_PUBLISH,
-                        .publish = {.stream = request->segments[1],
-                                    .source = WEIR_SLICE("http"),
-                                    .idempotency_key = key,
-                                    .events = events.items,
-                                    .count = events.count,
-                                    .may_create = request->server->options.auto_create}};
-    weir_receipt receipt;
-    WEIR_TRY(weir_request_apply(request, &entry, &receipt));
+    WEIR_TRY(weir_request_cloud_event(request, delivery));
+    if (delivery->attributes.length && entry->publish.boundary.kind == WEIR_BOUNDARY_SUBJECT) {
+        return weir_fail(&request->error, WEIR_BAD_INPUT,
+                         "under the boundary `subject` an event ends with the next message, whose "
+                         "CloudEvents attributes it would take; use `message`");
+    }
+    WEIR_TRY(limit_to_key(request, entry));
+    WEIR_TRY(weir_request_apply(request, entry, receipt));
+    request->has_published = true;
 
-    const weir_engine *engine = weir_request_engine(request);
     weir_buffer body = {0};
     weir_put_char(&body, '{');
-    weir_put_json_count_field(&body, "accepted", receipt.accepted);
-    weir_put_json_count_field(&body, "duplicates", receipt.duplicates);
-    weir_put_text(&body, ",\"cursor\":\"");
-    weir_put_cursor(&body, (weir_cursor){engine->broker, engine->sequence});
-    weir_put_text(&body, "\"}\n");
+    weir_put_json_count_field(&body, "accepted", receipt->accepted);
+    weir_put_json_count_field(&body, "duplicates", receipt->duplicates);
+    if (receipt->rejected) weir_put_json_count_field(&body, "rejected", receipt->rejected);
+    if (receipt->pending) weir_put_json_count_field(&body, "pending", receipt->pending);
+    if (entry->publish.ignored_count) {
+        weir_put_json_count_field(&body, "ignored", entry->publish.ignored_count);
+        weir_put_json_text_field(&body, "first_ignored", entry->publish.first_ignored);
+    }
+    weir_put_last_cursor(&body, request->server);
+    weir_put_text(&body, "}\n");
     return weir_reply(request, MHD_HTTP_OK, "application/json", &body);
+}
+
+weir_status weir_request_read_message(weir_request *request, const weir_stream *stream,
+                                      weir_slice base, bool is_whole, weir_entry *entry)
+{
+    weir_reception reception = {.arena = &request->arena,
+                                .shapes = &request->server->shapes,
+                                .stream = stream,
+                                .text = request->text,
+                                .base = base,
+                                .is_whole = is_whole};
+    WEIR_TRY(find_framing(request, &reception.framing));
+    return weir_receive(weir_request_engine(request), &reception, entry, &request->error);
 }
 
 weir_status weir_handle_publish(weir_request *request)
 {
-    weir_stream *stream = NULL;
-    const weir_status found = find_stream(request, &stream);
+    const weir_catalog *catalog = &weir_request_engine(request)->catalog;
+    const weir_slice name = request->segments[1];
+    weir_stream *stream;
+    WEIR_TRY(weir_request_ensure_stream(request, name));
+    weir_status found = weir_catalog_get(catalog, name, &stream, &request->error);
+    if (found == WEIR_OK) found = weir_stream_check_publishable(stream, &request->error);
     if (found != WEIR_OK && (found != WEIR_NOT_FOUND || !request->server->options.auto_create)) {
         return found;
     }
-
-    weir_framing framing;
-    WEIR_TRY(find_framing(request, stream, &framing));
-    weir_reading reading = {.arena = &request->arena,
-                            .limits = &weir_request_engine(request)->limits,
-                            .error = &request->error,
-                            .shapes = &request->server->shapes};
-    weir_shapes_trim(reading.shapes);
-    weir_events events = {0};
-    WEIR_TRY(weir_message_read(&reading, framing, weir_buffer_slice(&request->body), 1, &events));
-    /* An empty JSON array is a batch of none. Anything else without an event is a mistake. */
-    const bool is_blank = weir_slice_trim(weir_buffer_slice(&request->body)).length == 0;
-    if (events.count == 0 && (framing.format != WEIR_JSON || is_blank)) {
-        return weir_fail_at(
-            &request->error, ((weir_position){1, 1}), WEIR_BAD_INPUT,
-            "the message holds no event; send a JSON object, or at least one triple");
-    }
-    return publish(request, events);
-}
-
-static weir_status find_twin(weir_request *request, weir_graph *state)
-{
-    weir_stream *stream;
-    const weir_slice key = request->segments[3];
-    WEIR_TRY(weir_catalog_get(&weir_request_engine(request)->catalog, request->segments[1], &stream,
-                              &request->error));
-    if (stream->state && weir_twins_get(&stream->state->twins, key, &request->arena, state)) {
-        return WEIR_OK;
-    }
-    return weir_fail(&request->error, WEIR_NOT_FOUND, "`%s` has no twin with the key `%.*s`",
-                     stream->name.data, WEIR_SHOW(key));
-}
-
-weir_status weir_handle_get_twin(weir_request *request)
-{
-    const weir_prefixes *prefixes = request->server->options.prefixes;
-    weir_graph state;
-    weir_format format = WEIR_NDJSON;
-    WEIR_TRY(find_twin(request, &state));
-    if (!weir_slice_starts_with(weir_request_header(request, "Accept"),
-                                WEIR_SLICE("application/ld+json"))) {
-        WEIR_TRY(weir_request_format(request, WEIR_TURTLE, &format));
-    }
-    weir_buffer body = {0};
-    if (format != WEIR_NDJSON) {
-        weir_turtle_write(&body, &request->arena, format, &state, prefixes, false);
-        return weir_reply(request, MHD_HTTP_OK, weir_format_media_type(format), &body);
-    }
-    weir_jsonld_write(&body, &request->arena, &state, weir_graph_root(&request->arena, &state),
-                      prefixes);
-    weir_put_char(&body, '\n');
-    return weir_reply(request, MHD_HTTP_OK, "application/ld+json", &body);
-}
-
-weir_status weir_handle_delete_twin(weir_request *request)
-{
-    weir_stream *stream;
-    weir_graph state;
-    WEIR_TRY(find_stream(request, &stream));
-    /* A retry must be known for one, and a stream without state still has windows to drop. */
-    if (!weir_request_header(request, "Idempotency-Key").length &&
-        stream->definition->stream->state != WEIR_STATE_NONE) {
-        WEIR_TRY(find_twin(request, &state));
-    }
-    weir_event event = {.kind = WEIR_DELETE, .key = request->segments[3]};
-    if (weir_utf8_valid_length(event.key) < event.key.length) {
-        return weir_fail(&request->error, WEIR_BAD_INPUT, "a key must be UTF-8");
-    }
-    return publish(request, (weir_events){&event, 1, 1});
+    weir_entry entry;
+    WEIR_TRY(weir_request_read_message(request, stream, (weir_slice){0}, false, &entry));
+    return weir_request_publish(request, name, &entry, &(weir_receipt){0});
 }

@@ -1,26 +1,20 @@
-/* The event loop, the life of a request, and group commit.
+/* The event loop, and group commit.
  *
  * Each turn lets libmicrohttpd serve every connection that is ready. Their entries are applied at
  * once, but their replies are held; one commit then covers them all, and releases the replies. The
  * longer a sync takes, the more requests the next turn finds waiting. */
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
+#include <sys/eventfd.h>
 #include <time.h>
+#include <unistd.h>
 
-#include "base/text.h"
-#include "server/request.h"
+#include "server/clustering.h"
+#include "server/forks.h"
+#include "server/jobs.h"
+#include "server/roster.h"
 
-enum {
-    CONNECTIONS_MAX = 16000,
-    CONNECTION_MEMORY = 64 << 10,
-    IDLE_SECONDS_MAX = 60,
-    TICK_MICROSECONDS = 250000,
-    TICKS_PER_BEAT = 60,
-    /* Beyond twice `limits.body`, for all bodies together. It is also how much of a body that is
-     * too large is read and dropped, so that a client which is still sending gets the reply. */
-    SPARE_BYTES = 256 << 20,
-};
+enum { TICK_MICROSECONDS = 250000, TICKS_PER_BEAT = 60 };
 
 weir_time weir_wall_clock(void)
 {
@@ -29,128 +23,65 @@ weir_time weir_wall_clock(void)
     return now.tv_sec * WEIR_SECOND + now.tv_nsec / 1000;
 }
 
-/* ---- Requests */
-
-static void split_path(weir_request *request, weir_slice path)
+/* It goes before the engine takes the time, and tells it how long nothing could be heard.
+ *
+ * A gap between ticks is a stall, a suspension or a full disk, in which no device could be heard.
+ * So is the time since the last entry that a failed write has left. */
+static void pulse(weir_server *server, weir_time now)
 {
-    if (!weir_slice_starts_with(path, WEIR_SLICE("/"))) return;
-    for (weir_slice rest = weir_slice_after(path, 1); rest.length;) {
-        weir_buffer segment = {.arena = &request->arena};
-        if (request->segment_count == WEIR_SEGMENTS_MAX ||
-            !weir_put_percent_decoded(&segment, weir_slice_split(&rest, '/'))) {
-            request->segment_count = 0;
-            return;
-        }
-        request->segments[request->segment_count++] = weir_buffer_slice(&segment);
+    weir_store *store = server->options.store;
+    const weir_engine *engine = store->engine;
+    const weir_monitors *monitors = &engine->catalog.monitors;
+    if (server->failure_count != store->counters.failures) server->listened_at = engine->clock;
+    server->failure_count = store->counters.failures;
+    const weir_time gap = now - server->listened_at;
+    const weir_time period = server->is_stopping                                 ? 0
+                             : monitors->silence_count && monitors->timers.count ? WEIR_SECOND
+                                                                                 : WEIR_MINUTE;
+    weir_entry entry = {.kind = WEIR_ENTRY_PULSE,
+                        .clock = now,
+                        .downtime = gap > WEIR_SECOND ? gap - TICK_MICROSECONDS : 0};
+    if (gap > 0) server->listened_at = now;
+    weir_hub_pulse(server->hub, now, entry.downtime);
+    if (now - server->pulsed_at < period && !(entry.downtime && monitors->silence_count)) return;
+    server->pulsed_at = now;
+    if (engine->sequence || monitors->silence_count) {
+        weir_store_apply(store, &entry, NULL, &(weir_error){0});
     }
 }
 
-static uint64_t body_limit(const weir_request *request)
+static void commit_soon(void *server)
 {
-    const weir_engine *engine = weir_request_engine(request);
-    return engine ? engine->limits.body : WEIR_DEFAULT_LIMITS.body;
+    event_active(((weir_server *)server)->timeout, EV_TIMEOUT, 0);
 }
 
-static void drop_body(weir_request *request)
+weir_status weir_server_apply(void *server, weir_entry *entry, weir_receipt *receipt,
+                              weir_error *error)
 {
-    request->server->buffered_bytes -= request->body.length;
-    weir_buffer_free(&request->body);
-}
-
-static enum MHD_Result receive(weir_request *request, weir_slice bytes)
-{
-    weir_server *server = request->server;
-    const uint64_t limit = body_limit(request);
-    request->received_bytes += bytes.length;
-    if (request->received_bytes <= limit &&
-        server->buffered_bytes + bytes.length > 2 * limit + SPARE_BYTES) {
-        request->is_overloaded = true;
+    weir_server *self = server;
+    weir_store *store = self->options.store;
+    entry->clock = weir_wall_clock();
+    if (self->options.cluster && self->is_stopping) {
+        return weir_fail(error, WEIR_IO_FAILED, "the broker is stopping");
     }
-    if (request->received_bytes > limit || request->is_overloaded) {
-        drop_body(request);
-    } else {
-        weir_put(&request->body, bytes);
-        server->buffered_bytes += bytes.length;
+    if (entry->kind != WEIR_ENTRY_REMOVE && entry->kind != WEIR_ENTRY_MEMO) {
+        WEIR_TRY(weir_store_check_room(store, error));
     }
-    return request->received_bytes <= limit + SPARE_BYTES ? MHD_YES : MHD_NO;
-}
-
-static enum MHD_Result answer(weir_request *request)
-{
-    weir_server *server = request->server;
-    if (!request->response) {
-        weir_route(request);
-        drop_body(request);
-        weir_arena_free(&request->arena);
-        if (weir_store_has_pending(server->options.store)) {
-            WEIR_PUSH(&server->uncommitted, request);
-            MHD_suspend_connection(request->connection);
-            return MHD_YES;
-        }
+    if (entry->kind == WEIR_ENTRY_PUBLISH || entry->kind == WEIR_ENTRY_ARRIVAL) {
+        WEIR_TRY(weir_hub_check_room(self->hub,
+                                     entry->kind == WEIR_ENTRY_PUBLISH ? entry->publish.stream
+                                                                       : entry->arrival.stream,
+                                     error));
     }
-    return MHD_queue_response(request->connection, request->status, request->response);
+    pulse(self, entry->clock);
+    if (!self->is_turning) commit_soon(self);
+    return weir_store_apply(store, entry, receipt, error);
 }
-
-/* Refuses a body that is declared too large without waiting for it, where the client can take that.
- */
-static enum MHD_Result begin(weir_request *request)
-{
-    uint64_t declared;
-    if (!weir_slice_to_count(weir_request_header(request, "Content-Length"), &declared) ||
-        declared <= body_limit(request) ||
-        (declared <= body_limit(request) + SPARE_BYTES &&
-         !weir_request_header(request, "Expect").length)) {
-        return MHD_YES;
-    }
-    request->received_bytes = declared;
-    weir_route(request);
-    return answer(request);
-}
-
-static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *bytes,
-                                  size_t *length, void **context)
-{
-    (void)version;
-    weir_request *request = *context;
-    if (!request) {
-        request = *context = WEIR_NEW(weir_request);
-        request->server = server;
-        request->connection = connection;
-        request->method = weir_slice_of(strcmp(method, "HEAD") == 0 ? "GET" : method);
-        split_path(request, weir_slice_of(path));
-        return begin(request);
-    }
-    const weir_slice received = {bytes, *length};
-    *length = 0;
-    return received.length ? receive(request, received) : answer(request);
-}
-
-static void on_request_end(void *server, struct MHD_Connection *connection, void **context,
-                           enum MHD_RequestTerminationCode reason)
-{
-    (void)server, (void)connection, (void)reason;
-    weir_request *request = *context;
-    if (!request) return;
-    if (request->response) MHD_destroy_response(request->response);
-    drop_body(request);
-    weir_arena_free(&request->arena);
-    free(request);
-    *context = NULL;
-}
-
-/* The path must be split before it is decoded, or a key could not hold a slash. */
-static size_t leave_encoded(void *server, struct MHD_Connection *connection, char *text)
-{
-    (void)server, (void)connection;
-    return strlen(text);
-}
-
-/* ---- The loop */
 
 static void commit(weir_server *server)
 {
     weir_error error;
+    const bool had_pending = weir_store_has_pending(server->options.store);
     const bool failed = weir_store_commit(server->options.store, &error) != WEIR_OK;
     if (failed) fprintf(stderr, "weir: %s\n", error.message);
     WEIR_EACH (request, &server->uncommitted) {
@@ -162,15 +93,44 @@ static void commit(weir_server *server)
         server->has_resumed = true;
     }
     server->uncommitted.count = 0;
+    if (had_pending) weir_hub_note_commit(server->hub);
+}
+
+/* The replies that the commit has released go out only in the next turn, so a subscription with a
+ * short past has caught up by the time that its maker hears of it. */
+static void catch_up(weir_server *server)
+{
+    enum { TURNS = 2 };
+    weir_store *store = server->options.store;
+    for (int i = 0; i < TURNS && weir_store_is_catching_up(store) && !server->is_stopping; i++) {
+        const weir_time now = weir_wall_clock();
+        weir_error error;
+        if (now < server->catch_up_after) return;
+        if (weir_store_catch_up(store, now, &error) != WEIR_OK) {
+            fprintf(stderr, "weir: a subscription cannot catch up: %s\n", error.message);
+            server->catch_up_after = now + 10 * WEIR_SECOND;
+        }
+        commit(server);
+        server->has_resumed = true;
+    }
 }
 
 static void turn(evutil_socket_t socket, short what, void *context)
 {
     (void)socket, (void)what;
     weir_server *server = context;
-    server->has_resumed = false;
+    server->has_resumed = server->has_caught_up = false;
+    server->is_turning = true;
     MHD_run(server->daemon);
+    server->is_turning = false;
     commit(server);
+    catch_up(server);
+    if (server->options.cluster) {
+        weir_send_to_cluster(server);
+        weir_feeds_stir(server);
+    }
+    weir_jobs_start(server);
+    weir_forks_start(server);
     MHD_UNSIGNED_LONG_LONG milliseconds = 0;
     if (server->has_resumed || MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES) {
         const struct timeval wait = {(time_t)(milliseconds / 1000),
@@ -179,17 +139,49 @@ static void turn(evutil_socket_t socket, short what, void *context)
     }
 }
 
+/* What retention drops must be behind each sink's cursor as it is on disk, or be spilled. */
+static weir_status maintain(weir_server *server, weir_time now, weir_error *error)
+{
+    weir_store *store = server->options.store;
+    if (store->engine) WEIR_TRY(weir_hub_load(server->hub, error));
+    weir_hub_save(server->hub);
+    commit(server);
+    weir_hub_tidy(server->hub);
+    return weir_store_maintain(store, now, error);
+}
+
 static void on_tick(evutil_socket_t socket, short what, void *context)
 {
     weir_server *server = context;
+    weir_store *store = server->options.store;
     const weir_time now = weir_wall_clock();
     weir_error error;
-    if (now >= server->maintain_after &&
-        weir_store_maintain(server->options.store, now, &error) != WEIR_OK) {
+    if (!server->options.cluster && now >= server->maintain_after &&
+        maintain(server, now, &error) != WEIR_OK) {
         fprintf(stderr, "weir: %s\n", error.message);
         server->maintain_after = now + 2 * WEIR_SECOND;
     }
-    if (++server->tick_count % TICKS_PER_BEAT == 0) weir_feeds_wake_all(server, true);
+    if (store->engine && weir_store_check_room(store, &error) == WEIR_OK) {
+        pulse(server, now);
+        weir_store_apply(store, &(weir_entry){.kind = WEIR_ENTRY_TICK, .clock = now}, NULL, &error);
+    }
+    if (server->options.cluster &&
+        weir_cluster_tick(server->options.cluster, &server->failure) != WEIR_OK) {
+        event_base_loopbreak(server->loop);
+    }
+    if (store->engine) weir_print_warnings(server);
+    weir_hub_stir_network(server->hub);
+    if (++server->tick_count % TICKS_PER_BEAT == 0) {
+        weir_feeds_wake_all(server, true);
+        weir_rosters_drop(server, now - 10 * WEIR_MINUTE);
+    }
+    turn(socket, what, server);
+}
+
+static void on_job_done(evutil_socket_t socket, short what, void *server)
+{
+    commit(server);
+    weir_jobs_collect(server);
     turn(socket, what, server);
 }
 
@@ -197,18 +189,6 @@ static void on_signal(evutil_socket_t signal, short what, void *context)
 {
     (void)signal, (void)what;
     event_base_loopbreak(((weir_server *)context)->loop);
-}
-
-static unsigned allow_connections(void)
-{
-    enum { FOR_FILES = 64 };
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) < 0) return FOR_FILES;
-    files.rlim_cur =
-        files.rlim_max < CONNECTIONS_MAX + FOR_FILES ? files.rlim_max : CONNECTIONS_MAX + FOR_FILES;
-    setrlimit(RLIMIT_NOFILE, &files);
-    return (unsigned)(files.rlim_cur > 2 * (rlim_t)FOR_FILES ? files.rlim_cur - FOR_FILES
-                                                             : files.rlim_cur / 2);
 }
 
 static struct event *watch(weir_server *server, int socket, short what, event_callback_fn callback,
@@ -219,54 +199,161 @@ static struct event *watch(weir_server *server, int socket, short what, event_ca
     return event;
 }
 
+/* ---- What the store tells */
+
+static void on_growth(void *server, uint64_t stream)
+{
+    weir_feeds_wake(server, stream);
+    weir_hub_note_growth(((weir_server *)server)->hub, stream);
+}
+
+static void on_unloading(void *server)
+{
+    weir_jobs_abandon(server);
+    weir_sessions_end(server);
+    weir_hub_unload(((weir_server *)server)->hub);
+    weir_rosters_drop(server, WEIR_TIME_MAX);
+}
+
+static weir_status on_dropping(void *server, uint64_t first_kept, weir_error *error)
+{
+    return weir_hub_spill(((weir_server *)server)->hub, first_kept, error);
+}
+
+/* ---- Starting and stopping */
+
+static void destroy(weir_server *server)
+{
+    weir_store *store = server->options.store;
+    store->grew = NULL;
+    store->unloading = NULL;
+    store->dropping = NULL;
+    if (server->daemon) MHD_stop_daemon(server->daemon);
+    if (server->options.cluster) weir_cluster_detach(server->options.cluster);
+    weir_hub_destroy(server->hub);
+    struct event *const events[] = {server->activity,   server->timeout,    server->tick,
+                                    server->signals[0], server->signals[1], server->job_done};
+    for (size_t i = 0; i < WEIR_COUNT(events); i++) {
+        if (events[i]) event_free(events[i]);
+    }
+    event_base_free(server->loop);
+    if (server->job_signal >= 0) close(server->job_signal);
+    weir_rosters_drop(server, WEIR_TIME_MAX);
+    free(server->rosters.items);
+    free(server->jobs.items);
+    free(server->forks.items);
+    weir_table_free_all(&server->warnings);
+    weir_table_free_all(&server->sleepers);
+    weir_shapes_free(&server->shapes);
+    free(server->uncommitted.items);
+    free(server->unsent.items);
+    free(server->sent.items);
+    free(server->starting.items);
+    free(server);
+}
+
+/* The first tick fires the timers that are overdue, so it comes once the engine knows which sources
+ * are down. */
+static weir_status start_hub(weir_server *server, weir_error *error)
+{
+    weir_store *store = server->options.store;
+    WEIR_TRY(weir_hub_load(server->hub, error));
+    if (server->options.connectors) {
+        WEIR_TRY(weir_hub_configure(server->hub, server->options.connectors, error));
+    }
+    if (weir_store_check_room(store, error) == WEIR_OK) {
+        weir_entry tick = {.kind = WEIR_ENTRY_TICK, .clock = store->engine->clock};
+        weir_hub_pulse(server->hub, tick.clock, 0);
+        WEIR_TRY(weir_store_apply(store, &tick, NULL, error));
+    }
+    return WEIR_OK;
+}
+
+static weir_status start_serving(weir_server *self, int socket, weir_error *error)
+{
+    self->daemon = weir_daemon_start(self, socket);
+    if (!self->daemon && self->options.access->certificate) {
+        return weir_fail(error, WEIR_BAD_INPUT,
+                         "cannot serve TLS; `cert` must be a PEM certificate, and `key` its PEM "
+                         "key, with no passphrase");
+    }
+    if (!self->daemon || self->job_signal < 0) {
+        return weir_fail(error, WEIR_IO_FAILED, "cannot start the HTTP server");
+    }
+    self->activity =
+        watch(self, MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+              EV_READ | EV_PERSIST, turn, NULL);
+    self->tick = watch(self, -1, EV_PERSIST, on_tick, &(struct timeval){0, TICK_MICROSECONDS});
+    self->signals[0] = watch(self, SIGINT, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
+    self->signals[1] = watch(self, SIGTERM, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
+    self->job_done = watch(self, self->job_signal, EV_READ | EV_PERSIST, on_job_done, NULL);
+    return weir_store_commit(self->options.store, error);
+}
+
 weir_status weir_server_start(const weir_server_options *options, int socket, weir_server **server,
                               weir_error *error)
 {
     weir_server *self = WEIR_NEW(weir_server);
-    self->options = *options;
-    self->started = weir_wall_clock();
-    self->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, self,
-        MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT, allow_connections(),
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX, MHD_OPTION_NOTIFY_COMPLETED,
-        on_request_end, self, MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, self, MHD_OPTION_END);
-    if (!self->daemon) {
-        free(self);
-        return weir_fail(error, WEIR_IO_FAILED, "cannot start the HTTP server");
-    }
+    weir_store *store = options->store;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    self->options = *options;
+    self->started = weir_wall_clock();
+    self->listened_at = self->pulsed_at = store->engine->clock;
+    self->job_signal = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     self->loop = weir_allocated(event_base_new());
-    self->activity =
-        watch(self, MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
-              EV_READ | EV_PERSIST, turn, NULL);
     self->timeout = watch(self, -1, 0, turn, NULL);
-    self->tick = watch(self, -1, EV_PERSIST, on_tick, &(struct timeval){0, TICK_MICROSECONDS});
-    self->signals[0] = watch(self, SIGINT, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
-    self->signals[1] = watch(self, SIGTERM, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
-    options->store->grew = weir_feeds_wake;
-    options->store->context = *server = self;
-    return WEIR_OK;
+    self->hub = weir_hub_create(&(weir_hub_options){
+        store, self->loop, options->prefixes, &options->access->hosts, weir_wall_clock,
+        weir_server_apply, commit_soon, self, options->auto_create});
+    store->unloading = on_unloading;
+    store->grew = on_growth;
+    store->dropping = on_dropping;
+    store->context = self;
+    weir_status status = start_hub(self, error);
+    if (status == WEIR_OK && options->cluster) status = weir_join_cluster(self, error);
+    if (status == WEIR_OK) status = start_serving(self, socket, error);
+    if (status == WEIR_OK) {
+        *server = self;
+    } else {
+        destroy(self);
+    }
+    return status;
 }
 
-void weir_server_run(weir_server *server)
+/* A moment for the batches that are under way to be answered, and for the sources' acknowledgements
+ * to go, so that a clean stop sends and takes nothing twice. */
+static void wind_down(weir_server *server)
+{
+    const weir_time deadline = weir_wall_clock() + 2 * WEIR_SECOND;
+    weir_hub_wind_down(server->hub);
+    commit(server);
+    event_base_loop(server->loop, EVLOOP_NONBLOCK | EVLOOP_ONCE);
+    while (weir_hub_is_sending(server->hub) && weir_wall_clock() < deadline) {
+        event_base_loop(server->loop, EVLOOP_ONCE);
+    }
+}
+
+weir_status weir_server_run(weir_server *server, weir_error *error)
 {
     enum { LAST_TURNS = 8 };
     turn(-1, 0, server);
     event_base_dispatch(server->loop);
-
+    wind_down(server);
     server->is_stopping = true;
+    commit(server);
+    while (server->sent.count || server->unsent.count) event_base_loop(server->loop, EVLOOP_ONCE);
+    weir_jobs_abandon(server);
+    weir_forks_abandon(server);
+    weir_sessions_end(server);
     weir_feeds_wake_all(server, false);
+    const weir_store *store = server->options.store;
+    if (store->engine && weir_store_check_room(store, &(weir_error){0}) == WEIR_OK) {
+        pulse(server, weir_wall_clock());
+    }
+    weir_hub_save(server->hub);
     for (int i = 0; i < LAST_TURNS; i++) turn(-1, 0, server);
-    MHD_stop_daemon(server->daemon);
-    struct event *const events[] = {server->activity, server->timeout, server->tick,
-                                    server->signals[0], server->signals[1]};
-    for (size_t i = 0; i < WEIR_COUNT(events); i++) event_free(events[i]);
-    event_base_free(server->loop);
-    server->options.store->grew = NULL;
-    weir_table_free_all(&server->sleepers);
-    weir_shapes_free(&server->shapes);
-    free(server->uncommitted.items);
-    free(server);
+    *error = server->failure;
+    destroy(server);
+    return error->status;
 }

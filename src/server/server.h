@@ -1,6 +1,8 @@
 /* The broker's HTTP face, on one event loop. */
 #pragma once
 
+#include "cluster/cluster.h"
+#include "server/access.h"
 #include "store/store.h"
 
 typedef struct {
@@ -8,25 +10,34 @@ typedef struct {
     weir_prefixes *prefixes; /* For definitions, and to shorten what is written. */
     weir_slice name;         /* The broker's IRI; may be empty. */
     bool auto_create;
+    const weir_access *access;
+    weir_connector_specs
+        *connectors;       /* The config's, which it takes; NULL if there is no config. */
+    weir_cluster *cluster; /* NULL unless the store is that of one of its nodes. */
 } weir_server_options;
 
 typedef struct weir_server weir_server;
 
-/* A socket that listens on HOST:PORT, and its URL with the port that it got. Fails with
- * WEIR_BAD_INPUT for an address that is malformed or is not a loopback one. */
+/* A socket that listens on HOST:PORT, and its URL with the port that it got. */
 typedef struct {
     int socket;
     char url[80];
+    bool is_loopback;
 } weir_listener;
 
-weir_status weir_listen_check(weir_slice address, weir_error *error);
-weir_status weir_listen(weir_slice address, weir_listener *listener, weir_error *error);
+/* These fail with WEIR_BAD_INPUT for an address that is malformed, or that is not a loopback one
+ * when there are no tokens. */
+weir_status weir_listen_check(weir_slice address, const weir_access *access, weir_error *error);
+weir_status weir_listen(weir_slice address, const weir_access *access, weir_listener *listener,
+                        weir_error *error);
 
-/* Takes over the socket. What the options point at must outlive the server. */
+/* Takes over the socket, starts the sources and sinks, and commits all that has been applied. What
+ * the options point at must outlive the server. */
 weir_status weir_server_start(const weir_server_options *options, int socket, weir_server **server,
                               weir_error *error);
 
-/* Serves until SIGINT or SIGTERM. Then it answers what it has taken in, and frees itself. */
-void weir_server_run(weir_server *server);
+/* Serves until SIGINT or SIGTERM. Then it answers what it has taken in, and frees itself. It fails
+ * if it is a node that has had to stop. */
+weir_status weir_server_run(weir_server *server, weir_error *error);
 
 weir_time weir_wall_clock(void);

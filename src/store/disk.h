@@ -27,4 +27,8 @@ struct weir_disk {
 
 /* Opens a real folder, making it if need be, and locks it against other processes. */
 weir_status weir_folder_open(const char *path, weir_disk **disk, weir_error *error);
+/* For a child process, which is to read the folder and have no share in its lock. Gives the one
+ * descriptor that it needs. */
+int weir_folder_let_go(weir_disk *disk);
+
 void weir_folder_close(weir_disk *disk);

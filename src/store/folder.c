@@ -155,6 +155,15 @@ weir_status weir_folder_open(const char *path, weir_disk **disk, weir_error *err
                          : strerror(failure));
 }
 
+int weir_folder_let_go(weir_disk *disk)
+{
+    folder *self = (folder *)disk;
+    const int locked = self->descriptor;
+    self->descriptor = openat(locked, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    close(locked);
+    return self->descriptor;
+}
+
 void weir_folder_close(weir_disk *disk)
 {
     if (!disk) return;

@@ -28,9 +28,18 @@ void weir_log_close(weir_log *log)
 void weir_log_track(weir_log *log, const weir_entry *entry, uint64_t offset)
 {
     if (entry->kind != WEIR_ENTRY_EVENT) return;
-    const weir_log_place place = {entry->logged.event->sequence, weir_log_last(log)->number,
-                                  offset};
-    WEIR_EACH (stream, &entry->logged.streams) weir_tracks_add(&log->tracks, *stream, place);
+    const weir_event *event = entry->logged.event;
+    for (size_t i = 0; i < weir_event_span(event); i++) {
+        const weir_log_place place = {event->sequence + i, weir_log_last(log)->number, offset};
+        const weir_slice watcher =
+            event->notices.count ? event->notices.items[i].watcher : (weir_slice){0};
+        WEIR_EACH (stream, &entry->logged.streams) {
+            weir_tracks_add(&log->tracks, *stream, place);
+            if (watcher.length) {
+                weir_tracks_add(&log->tracks, weir_watcher_track(*stream, watcher), place);
+            }
+        }
+    }
     weir_log_last(log)->last_clock = entry->clock;
     if (log->first_clock == 0) log->first_clock = entry->clock;
 }
@@ -148,8 +157,8 @@ static weir_status view(weir_log *log, weir_log_place place, uint64_t size, weir
     return WEIR_OK;
 }
 
-weir_status weir_log_read(weir_log *log, weir_log_place place, weir_arena *arena,
-                          const weir_event **event, weir_error *error)
+weir_status weir_log_read(weir_log *log, weir_log_place place, weir_stream_id stream,
+                          weir_arena *arena, const weir_event **event, weir_error *error)
 {
     weir_stretch record = {.salt = log->salt, .offset = place.offset};
     WEIR_TRY(view(log, place, WEIR_RECORD_HEAD_SIZE, &record.bytes, error));
@@ -160,10 +169,20 @@ weir_status weir_log_read(weir_log *log, weir_log_place place, weir_arena *arena
     weir_entry entry;
     if (!weir_stretch_next(&record, &bytes) ||
         weir_decode_entry(bytes, arena, &entry, error) != WEIR_OK ||
-        entry.kind != WEIR_ENTRY_EVENT || entry.logged.event->sequence != place.sequence) {
+        entry.kind != WEIR_ENTRY_EVENT ||
+        place.sequence - entry.logged.event->sequence >= weir_event_span(entry.logged.event)) {
         return weir_fail_damaged(log->disk, weir_numbered_file(place.segment, ".log").text, error,
                                  "the event at byte %" PRIu64 " fails its check", place.offset);
     }
+    for (size_t i = 0; i < entry.logged.notes.count; i++) {
+        if (entry.logged.streams.items[i] == stream) {
+            entry.logged.event->notes = entry.logged.notes.items[i];
+        }
+    }
+    entry.logged.event->home = entry.logged.streams.items[0];
+    entry.logged.event->arrival = entry.clock;
+    *entry.logged.event =
+        weir_event_part(arena, entry.logged.event, place.sequence - entry.logged.event->sequence);
     *event = entry.logged.event;
     return WEIR_OK;
 }

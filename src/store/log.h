@@ -54,9 +54,10 @@ weir_status weir_log_roll(weir_log *log, weir_error *error);
 weir_status weir_log_drop(weir_log *log, size_t segment_count, weir_stream_census census,
                           uint64_t *place_count, weir_error *error);
 
-/* Reads and checks one event. It points into `arena`, and lasts until the next read. */
-weir_status weir_log_read(weir_log *log, weir_log_place place, weir_arena *arena,
-                          const weir_event **event, weir_error *error);
+/* Reads and checks one event, with its notes on `stream`, which may be 0. It points into `arena`,
+ * and lasts until the next read. */
+weir_status weir_log_read(weir_log *log, weir_log_place place, weir_stream_id stream,
+                          weir_arena *arena, const weir_event **event, weir_error *error);
 
 /* For store/recovery.c. */
 weir_status weir_log_create_segment(weir_log *log, uint64_t number, weir_error *error);

@@ -46,8 +46,9 @@ static weir_status replay(void *engine, weir_entry *entry, weir_error *error)
 
 static void unload(weir_store *store)
 {
+    if (store->engine && store->unloading) store->unloading(store->context);
     weir_engine_destroy(store->engine);
-    weir_log_close(&store->log);
+    if (store->options.disk) weir_log_close(&store->log);
     store->engine = NULL;
 }
 
@@ -91,6 +92,16 @@ weir_status weir_store_open(const weir_store_options *options, weir_store **stor
     weir_store_close(*store);
     *store = NULL;
     return status;
+}
+
+weir_store *weir_store_front(const weir_store_options *options, weir_engine *engine)
+{
+    weir_store *store = WEIR_NEW(weir_store);
+    *store = (weir_store){.options = *options,
+                          .engine = engine,
+                          .log.salt = engine->broker ? engine->broker : options->new_broker,
+                          .free_bytes = UINT64_MAX};
+    return store;
 }
 
 void weir_store_close(weir_store *store)
@@ -148,8 +159,24 @@ weir_status weir_store_apply(weir_store *store, weir_entry *entry, weir_receipt 
                              weir_error *error)
 {
     assert(store->engine != NULL);
-    return weir_engine_step(store->engine, entry, &(weir_sink){record, print, store}, receipt,
+    if (store->options.apply) {
+        return store->options.apply(store->options.context, entry, receipt, error);
+    }
+    return weir_engine_step(store->engine, entry, &(weir_sink){record, print, store, NULL}, receipt,
                             error);
+}
+
+weir_status weir_store_imply(weir_store *store, weir_slice name, weir_error *error)
+{
+    if (!weir_catalog_implies(&store->engine->catalog, name)) return WEIR_OK;
+    weir_definition *definition;
+    weir_entry entry = {
+        .kind = WEIR_ENTRY_DEFINE, .clock = store->engine->clock, .define = {.is_config = false}};
+    WEIR_TRY(weir_definition_implied(name, &definition, error));
+    WEIR_PUSH(&entry.define.definitions, definition);
+    if (store->options.apply) return weir_store_apply(store, &entry, NULL, error);
+    return weir_engine_define(store->engine, &entry, &(weir_sink){record, print, store, NULL},
+                              error);
 }
 
 weir_status weir_store_commit(weir_store *store, weir_error *error)
@@ -174,6 +201,7 @@ static weir_status roll(weir_store *store, weir_error *error)
 weir_status weir_store_snapshot(weir_store *store, weir_error *error)
 {
     assert(!weir_store_has_pending(store));
+    if (!store->options.disk) return WEIR_OK;
     WEIR_TRY(weir_store_check(store, error));
     WEIR_TRY(roll(store, error));
     const uint64_t segment = weir_log_last(&store->log)->number;
@@ -242,6 +270,10 @@ static weir_status expire(weir_store *store, size_t segment_count, weir_error *e
     } else if (covered_count < segment_count) {
         segment_count = covered_count;
     }
+    if (store->dropping) {
+        WEIR_TRY(store->dropping(store->context, store->log.segments.items[segment_count].number,
+                                 error));
+    }
     weir_time last_clock = 0;
     for (size_t i = 0; i < segment_count; i++) {
         if (store->log.segments.items[i].last_clock) {
@@ -266,7 +298,9 @@ weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *er
     store->free_bytes = disk->free_bytes(disk);
     if (is_roll_due(store, now)) WEIR_TRY(roll(store, error));
     const size_t expired_count = count_expired_segments(store, now);
-    if (expired_count) WEIR_TRY(expire(store, expired_count, error));
+    const bool must_wait =
+        weir_store_is_catching_up(store) && weir_store_check_room(store, error) == WEIR_OK;
+    if (expired_count && !must_wait) WEIR_TRY(expire(store, expired_count, error));
     /* Snapshots then take at most a third of what is written, and replay is bounded by the state.
      */
     const uint64_t to_replay = size_from(store, store->snapshot_segment);
@@ -274,8 +308,9 @@ weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *er
     return weir_store_snapshot(store, error);
 }
 
-weir_status weir_store_find(const weir_store *store, weir_stream_id stream, uint64_t after,
-                            size_t count_max, weir_log_places *places, weir_error *error)
+weir_status weir_store_find(const weir_store *store, weir_stream_id stream, weir_slice watcher,
+                            uint64_t after, size_t count_max, weir_log_places *places,
+                            weir_error *error)
 {
     WEIR_TRY(weir_store_check(store, error));
     if (after < weir_tracks_last_dropped(&store->log.tracks, stream)) {
@@ -283,5 +318,7 @@ weir_status weir_store_find(const weir_store *store, weir_stream_id stream, uint
                          "retention has dropped events after this cursor; read without it to start "
                          "from the oldest that is left");
     }
-    return weir_tracks_find(&store->log.tracks, stream, after, count_max, places, error);
+    return weir_tracks_find(&store->log.tracks,
+                            watcher.length ? weir_watcher_track(stream, watcher) : stream, after,
+                            count_max, places, error);
 }

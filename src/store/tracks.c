@@ -18,8 +18,13 @@ struct weir_track {
     uint64_t stream, last_dropped;
     WEIR_VECTOR(run) runs;
     weir_log_places places;
-    size_t committed_count;
 };
+
+typedef struct weir_new_place {
+    uint64_t stream;
+    weir_log_place place;
+    weir_track *track;
+} new_place;
 
 static weir_track *find_track(const weir_tracks *tracks, uint64_t stream)
 {
@@ -54,25 +59,47 @@ void weir_tracks_free(weir_tracks *tracks)
     }
     weir_table_free(&tracks->by_stream);
     free(tracks->open.items);
-    free(tracks->touched.items);
+    free(tracks->uncommitted.items);
 }
 
 void weir_tracks_add(weir_tracks *tracks, uint64_t stream, weir_log_place place)
 {
-    weir_track *track = track_for(tracks, stream);
-    if (track->places.count == 0) WEIR_PUSH(&tracks->open, track);
-    if (track->places.count == track->committed_count) WEIR_PUSH(&tracks->touched, track);
-    WEIR_PUSH(&track->places, place);
+    WEIR_PUSH(&tracks->uncommitted, (new_place){stream, place, NULL});
+}
+
+/* In short passes, so that the processor can wait for the memory of many tracks at once. */
+static void commit_some(weir_tracks *tracks, new_place *places, size_t count)
+{
+    const new_place *end = places + count;
+    for (new_place *each = places; each < end; each++) {
+        weir_table_prefetch(&tracks->by_stream, weir_hash_word(each->stream));
+    }
+    for (new_place *each = places; each < end; each++) {
+        weir_table_prefetch_item(&tracks->by_stream, weir_hash_word(each->stream),
+                                 sizeof(weir_track));
+    }
+    for (new_place *each = places; each < end; each++) {
+        each->track = track_for(tracks, each->stream);
+        const weir_log_places *own = &each->track->places;
+        if (own->count) __builtin_prefetch(own->items + own->count);
+    }
+    for (new_place *each = places; each < end; each++) {
+        if (each->track->places.count == 0) WEIR_PUSH(&tracks->open, each->track);
+        WEIR_PUSH(&each->track->places, each->place);
+    }
 }
 
 void weir_tracks_commit(weir_tracks *tracks, void (*grew)(void *context, uint64_t stream),
                         void *context)
 {
-    WEIR_EACH (track, &tracks->touched) {
-        (*track)->committed_count = (*track)->places.count;
-        if (grew) grew(context, (*track)->stream);
+    enum { AT_ONCE = 64 };
+    const size_t count = tracks->uncommitted.count;
+    for (size_t start = 0; start < count; start += AT_ONCE) {
+        commit_some(tracks, tracks->uncommitted.items + start,
+                    count - start < AT_ONCE ? count - start : AT_ONCE);
     }
-    tracks->touched.count = 0;
+    for (size_t i = 0; grew && i < count; i++) grew(context, tracks->uncommitted.items[i].stream);
+    tracks->uncommitted.count = 0;
 }
 
 /* ---- Index files */
@@ -125,7 +152,6 @@ weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, w
                   (run){segment->number, end, count, track->places.items[count - 1].sequence});
         free(track->places.items);
         track->places = (weir_log_places){0};
-        track->committed_count = 0;
     }
     return WEIR_OK;
 }
@@ -202,25 +228,37 @@ static weir_status read_places(const run_reader *self, uint64_t first, size_t co
     return WEIR_OK;
 }
 
-static weir_status search_run(const run_reader *self, uint64_t after, size_t count_max,
-                              weir_log_places *places)
+/* Where to cut a stream's places, and how many to take from after the cut, or from before it. */
+typedef struct {
+    uint64_t after;
+    size_t count_max;
+    bool goes_back;
+    weir_log_places *places;
+    uint64_t later_count; /* Grows by those after the cut, in each part that is searched. */
+} search;
+
+static weir_status search_run(const run_reader *self, search *wanted)
 {
+    weir_log_places *places = wanted->places;
     uint64_t low = 0;
     for (uint64_t high = self->run->count; low < high;) {
         const uint64_t middle = low + (high - low) / 2;
         WEIR_TRY(read_places(self, middle, 1, places));
-        if (places->items[--places->count].sequence <= after) {
+        if (places->items[--places->count].sequence <= wanted->after) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    const uint64_t left = self->run->count - low;
-    return read_places(self, low, left < count_max ? left : count_max, places);
+    wanted->later_count += self->run->count - low;
+    const uint64_t left = wanted->goes_back ? low : self->run->count - low;
+    const size_t count = left < wanted->count_max ? left : wanted->count_max;
+    wanted->count_max -= count;
+    return read_places(self, wanted->goes_back ? low - count : low, count, places);
 }
 
-static weir_status find_in_run(const weir_tracks *tracks, const run *searched, uint64_t after,
-                               size_t count_max, weir_log_places *places, weir_error *error)
+static weir_status find_in_run(const weir_tracks *tracks, const run *searched, search *wanted,
+                               weir_error *error)
 {
     weir_disk *disk = tracks->disk;
     run_reader reader = {tracks, searched, weir_numbered_file(searched->segment, ".index"),
@@ -229,25 +267,22 @@ static weir_status find_in_run(const weir_tracks *tracks, const run *searched, u
     WEIR_TRY(weir_disk_check(
         disk, disk->open(disk, reader.name.text, WEIR_OPEN_READ, &reader.file, &size), "open",
         reader.name.text, error));
-    const weir_status status = search_run(&reader, after, count_max, places);
+    const weir_status status = search_run(&reader, wanted);
     disk->close(disk, reader.file);
     return status;
 }
 
-weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_t after,
-                             size_t count_max, weir_log_places *places, weir_error *error)
+static size_t first_run_after(const weir_track *track, uint64_t after)
 {
-    const weir_track *track = find_track(tracks, stream);
-    if (!track) return WEIR_OK;
-    const size_t end = places->count + count_max;
     size_t first = track->runs.count; /* Most readers are near the end. */
     while (first > 0 && track->runs.items[first - 1].last_sequence > after) first--;
-    for (; first < track->runs.count && places->count < end; first++) {
-        WEIR_TRY(find_in_run(tracks, &track->runs.items[first], after, end - places->count, places,
-                             error));
-    }
+    return first;
+}
+
+static size_t first_place_after(const weir_track *track, uint64_t after)
+{
     size_t low = 0;
-    for (size_t high = track->committed_count; low < high;) {
+    for (size_t high = track->places.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
         if (track->places.items[middle].sequence <= after) {
             low = middle + 1;
@@ -255,10 +290,73 @@ weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_
             high = middle;
         }
     }
-    for (; low < track->committed_count && places->count < end; low++) {
-        WEIR_PUSH(places, track->places.items[low]);
+    return low;
+}
+
+weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_t after,
+                             size_t count_max, weir_log_places *places, weir_error *error)
+{
+    const weir_track *track = find_track(tracks, stream);
+    if (!track) return WEIR_OK;
+    search wanted = {.after = after, .count_max = count_max, .places = places};
+    for (size_t i = first_run_after(track, after); i < track->runs.count && wanted.count_max; i++) {
+        WEIR_TRY(find_in_run(tracks, &track->runs.items[i], &wanted, error));
+    }
+    for (size_t i = first_place_after(track, after); i < track->places.count && wanted.count_max;
+         i++, wanted.count_max--) {
+        WEIR_PUSH(places, track->places.items[i]);
     }
     return WEIR_OK;
+}
+
+int weir_log_place_compare(const void *a, const void *b)
+{
+    const uint64_t x = ((const weir_log_place *)a)->sequence;
+    const uint64_t y = ((const weir_log_place *)b)->sequence;
+    return (x > y) - (x < y);
+}
+
+weir_status weir_tracks_find_before(const weir_tracks *tracks, uint64_t stream, uint64_t before,
+                                    size_t count_max, weir_log_places *places, weir_error *error)
+{
+    const weir_track *track = find_track(tracks, stream);
+    if (!track || before == 0) return WEIR_OK;
+    const size_t start = places->count;
+    search wanted = {
+        .after = before - 1, .count_max = count_max, .goes_back = true, .places = places};
+    for (size_t i = first_place_after(track, wanted.after); i > 0 && wanted.count_max;
+         wanted.count_max--) {
+        WEIR_PUSH(places, track->places.items[--i]);
+    }
+    const size_t cut = first_run_after(track, wanted.after);
+    for (size_t i = cut + (cut < track->runs.count); i > 0 && wanted.count_max;) {
+        WEIR_TRY(find_in_run(tracks, &track->runs.items[--i], &wanted, error));
+    }
+    if (places->count == start) return WEIR_OK;
+    weir_sort(places->items + start, places->count - start, sizeof *places->items,
+              weir_log_place_compare);
+    return WEIR_OK;
+}
+
+weir_status weir_tracks_count(const weir_tracks *tracks, uint64_t stream, uint64_t after,
+                              uint64_t *count, weir_error *error)
+{
+    *count = 0;
+    WEIR_EACH (each, &tracks->uncommitted) {
+        *count += each->stream == stream && each->place.sequence > after;
+    }
+    const weir_track *track = find_track(tracks, stream);
+    if (!track) return WEIR_OK;
+    weir_log_places probes = {0};
+    search wanted = {.after = after, .places = &probes};
+    const size_t first = first_run_after(track, after);
+    const weir_status status = first < track->runs.count
+                                   ? find_in_run(tracks, &track->runs.items[first], &wanted, error)
+                                   : WEIR_OK;
+    for (size_t i = first + 1; i < track->runs.count; i++) *count += track->runs.items[i].count;
+    *count += wanted.later_count + track->places.count - first_place_after(track, after);
+    free(probes.items);
+    return status;
 }
 
 /* ---- Retention */
@@ -307,7 +405,9 @@ weir_status weir_tracks_drop(weir_tracks *tracks, uint64_t first_kept, weir_stre
         weir_track *track = affected.items[i];
         const size_t count = count_runs_before(track, first_kept);
         track->last_dropped = last_dropped_before(track, first_kept);
-        for (size_t j = 0; j < count; j++) *place_count += track->runs.items[j].count;
+        for (size_t j = 0; track->stream < WEIR_WATCHER_TRACK && j < count; j++) {
+            *place_count += track->runs.items[j].count;
+        }
         track->runs.count -= count;
         if (count) {
             memmove(track->runs.items, track->runs.items + count, track->runs.count * sizeof(run));

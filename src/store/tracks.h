@@ -25,6 +25,9 @@ typedef struct {
 
 typedef WEIR_VECTOR(weir_log_place) weir_log_places;
 
+/* For sorting, by sequence number. */
+int weir_log_place_compare(const void *a, const void *b);
+
 typedef struct {
     uint64_t number, size;
     weir_time last_clock; /* Of its last event; 0 if it has none. */
@@ -32,13 +35,22 @@ typedef struct {
 
 typedef struct weir_track weir_track;
 
+#define WEIR_WATCHER_TRACK (UINT64_C(1) << 63)
+
+/* Each watcher's part of a stream has a track too, under this in place of a stream's id. It keeps
+ * no record of what retention has dropped, and two watchers may share one. */
+static inline uint64_t weir_watcher_track(uint64_t stream, weir_slice watcher)
+{
+    return weir_checksum(watcher, stream) | WEIR_WATCHER_TRACK;
+}
+
 /* Starts zeroed but for the first two fields. */
 typedef struct {
     weir_disk *disk;
     uint64_t salt;
     weir_table by_stream;
-    WEIR_VECTOR(weir_track *) open;    /* Those with places in memory. */
-    WEIR_VECTOR(weir_track *) touched; /* Those with places that are not committed. */
+    WEIR_VECTOR(weir_track *) open; /* Those with places in memory. */
+    WEIR_VECTOR(struct weir_new_place) uncommitted;
 } weir_tracks;
 
 void weir_tracks_free(weir_tracks *tracks);
@@ -46,7 +58,7 @@ void weir_tracks_free(weir_tracks *tracks);
 /* The place is hidden until the next weir_tracks_commit. */
 void weir_tracks_add(weir_tracks *tracks, uint64_t stream, weir_log_place place);
 
-/* Calls `grew`, unless it is NULL, for each stream that has new places. */
+/* Calls `grew`, unless it is NULL, once or more for each track that has new places. */
 void weir_tracks_commit(weir_tracks *tracks, void (*grew)(void *context, uint64_t stream),
                         void *context);
 
@@ -60,6 +72,14 @@ bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment);
 /* Appends up to `count_max` of a stream's places after a sequence number. */
 weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_t after,
                              size_t count_max, weir_log_places *places, weir_error *error);
+
+/* The same for the last ones before a sequence number, still oldest first. */
+weir_status weir_tracks_find_before(const weir_tracks *tracks, uint64_t stream, uint64_t before,
+                                    size_t count_max, weir_log_places *places, weir_error *error);
+
+/* How many it has after a sequence number, with those that are yet to be committed. */
+weir_status weir_tracks_count(const weir_tracks *tracks, uint64_t stream, uint64_t after,
+                              uint64_t *count, weir_error *error);
 
 /* The sequence number of the stream's last event that has been dropped; 0 if none has. */
 uint64_t weir_tracks_last_dropped(const weir_tracks *tracks, uint64_t stream);

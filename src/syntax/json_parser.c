@@ -3,24 +3,45 @@
 #include "base/text.h"
 #include "syntax/scanner.h"
 
+weir_json_parser weir_json_resume(weir_reading *reading, const weir_source *source)
+{
+    const weir_slice text = source->rest.data ? source->rest : WEIR_SLICE("");
+    return (weir_json_parser){.reading = reading,
+                              .at = text.data,
+                              .end = text.data + text.length,
+                              .locator = {source->rest.data ? source->locator.counted : text.data,
+                                          source->locator.position}};
+}
+
 weir_status weir_json_start(weir_json_parser *parser, weir_reading *reading, weir_slice text,
                             weir_position origin)
 {
-    const char *start = text.data ? text.data : "";
-    *parser = (weir_json_parser){.reading = reading,
-                                 .at = start,
-                                 .end = start + text.length,
-                                 .counted = start,
-                                 .position = origin};
+    *parser = weir_json_resume(reading, &(weir_source){text, {text.data, origin}});
     return weir_check_utf8(text, origin, reading->error);
+}
+
+bool weir_json_first_object_has(weir_slice text, weir_slice quoted_name)
+{
+    if (weir_slice_find(text, quoted_name) == SIZE_MAX) return false;
+    size_t depth = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        depth += text.data[i] == '{';
+        if (text.data[i] == '}' && depth-- <= 1) return false;
+        if (text.data[i] != '"') continue;
+        const weir_slice rest = weir_slice_after(text, i);
+        if (depth == 1 && weir_slice_starts_with(rest, quoted_name) &&
+            weir_slice_starts_with(weir_slice_trim(weir_slice_after(rest, quoted_name.length)),
+                                   WEIR_SLICE(":"))) {
+            return true;
+        }
+        for (i++; i < text.length && text.data[i] != '"'; i++) i += text.data[i] == '\\';
+    }
+    return false;
 }
 
 static weir_position here(weir_json_parser *parser)
 {
-    parser->position =
-        weir_position_after(parser->position, weir_slice_between(parser->counted, parser->at));
-    parser->counted = parser->at;
-    return parser->position;
+    return weir_locate(&parser->locator, parser->at);
 }
 
 static weir_slice rest_of(const weir_json_parser *parser)
@@ -105,34 +126,6 @@ static weir_status parse_string(weir_json_parser *parser, weir_slice *text)
     return WEIR_OK;
 }
 
-/* Moves `*at` past a run of digits, and says whether there was one. */
-static bool pass_digits(weir_slice text, size_t *at)
-{
-    const size_t start = *at;
-    while (*at < text.length && weir_is_digit(text.data[*at])) ++*at;
-    return *at > start;
-}
-
-static bool pass_one_of(weir_slice text, size_t *at, const char *set)
-{
-    const bool found = *at < text.length && weir_is_one_of(text.data[*at], set);
-    *at += found;
-    return found;
-}
-
-bool weir_json_is_number(weir_slice text)
-{
-    size_t at = 0;
-    pass_one_of(text, &at, "-");
-    if (!pass_one_of(text, &at, "0") && !pass_digits(text, &at)) return false;
-    if (pass_one_of(text, &at, ".") && !pass_digits(text, &at)) return false;
-    if (pass_one_of(text, &at, "eE")) {
-        pass_one_of(text, &at, "+-");
-        if (!pass_digits(text, &at)) return false;
-    }
-    return at == text.length;
-}
-
 static weir_status parse_word(weir_json_parser *parser, weir_tree *tree)
 {
     const char *end = parser->at;
@@ -168,7 +161,8 @@ static weir_status parse_value(weir_json_parser *parser, weir_tree *tree, size_t
     const bool is_map = opening == '{';
     const bool has_children = is_map || opening == '[';
     tree->position = tree->text_position = here(parser);
-    if (weir_reading_check_event(reading, parser->value_count++) != WEIR_OK ||
+    if (weir_reading_check_event(reading, parser->has_many_events ? 0 : parser->value_count++) !=
+            WEIR_OK ||
         weir_reading_check_depth(reading, depth + has_children) != WEIR_OK ||
         weir_reading_weigh(reading, sizeof *tree) != WEIR_OK) {
         reading->error->position = tree->position;
@@ -182,18 +176,21 @@ static weir_status parse_value(weir_json_parser *parser, weir_tree *tree, size_t
     if (!has_children) return parse_word(parser, tree);
 
     const char closing = is_map ? '}' : ']';
+    const char *const start = parser->at++;
     tree->kind = is_map ? WEIR_TREE_MAP : WEIR_TREE_LIST;
-    parser->at++;
-    if (weir_json_take(parser, closing)) return WEIR_OK;
-    weir_tree **link = &tree->first;
-    do {
-        weir_tree *child = *link = WEIR_ARENA_NEW(reading->arena, weir_tree);
+    for (weir_tree *last = NULL; !weir_json_take(parser, closing);) {
+        if (last && !weir_json_take(parser, ',')) {
+            return weir_json_expected(parser, is_map ? "`,` or `}`" : "`,` or `]`");
+        }
+        weir_tree *child = WEIR_ARENA_NEW(reading->arena, weir_tree);
+        if (last) last->next = child;
+        if (!last) tree->first = child;
         if (is_map) WEIR_TRY(parse_name(parser, child));
         WEIR_TRY(parse_value(parser, child, depth + 1));
-        link = &child->next;
-    } while (weir_json_take(parser, ','));
-    if (weir_json_take(parser, closing)) return WEIR_OK;
-    return weir_json_expected(parser, is_map ? "`,` or `}`" : "`,` or `]`");
+        last = child;
+    }
+    tree->text = weir_slice_between(start, parser->at);
+    return WEIR_OK;
 }
 
 weir_status weir_json_next(weir_json_parser *parser, weir_tree **tree)

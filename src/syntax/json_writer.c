@@ -10,7 +10,7 @@ static void put_escape(weir_buffer *out, char byte)
         weir_put_char(out, '\\');
         weir_put_char(out, letters[strchr(escaped, byte) - escaped]);
     } else {
-        weir_put_format(out, "\\u%04X", (uint8_t)byte < 0x80 ? (unsigned)byte : 0xFFFDU);
+        weir_put_format(out, "\\u%04x", (uint8_t)byte < 0x80 ? (unsigned)byte : 0xFFFDU);
     }
 }
 

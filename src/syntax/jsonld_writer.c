@@ -9,6 +9,7 @@ typedef struct {
     const weir_prefixes *prefixes;
     bool used[WEIR_SHORTENING_MAX];
     bool barred[WEIR_SHORTENING_MAX];
+    bool on_one_line;
 } writer;
 
 static size_t prefix_named(const writer *self, weir_slice name)
@@ -40,7 +41,7 @@ static bool may_shorten(const writer *self, size_t index, weir_slice local, bool
                !weir_slice_starts_with(local, WEIR_SLICE("//"));
     }
     return in_vocabulary && local.data[0] != '@' && !memchr(local.data, ':', local.length) &&
-           prefix_named(self, local) == SIZE_MAX;
+           !memchr(local.data, '#', local.length) && prefix_named(self, local) == SIZE_MAX;
 }
 
 /* The result lasts until the next call. */
@@ -141,23 +142,61 @@ static void put_node(writer *self, const weir_quad *first, const weir_quad *end)
     }
 }
 
-static void put_nodes(writer *self, const weir_graph *graph, weir_term root)
+static void open_node(writer *self)
 {
-    const weir_quad *const end = graph->items + graph->count;
-    if (end_of_run(graph->items, end, WEIR_S) == end) {
-        put_node(self, graph->items, end);
-        return;
-    }
-    weir_put_text(&self->out, "\"@graph\":[");
+    weir_put_json_comma(&self->out);
+    weir_put_text(&self->out, self->on_one_line ? "{" : "\n{");
+}
+
+static void put_nodes(writer *self, const weir_quad *start, const weir_quad *end, weir_term root)
+{
     for (int pass = 0; pass < 2; pass++) {
-        for (const weir_quad *first = graph->items, *next; first < end; first = next) {
+        for (const weir_quad *first = start, *next; first < end; first = next) {
             next = end_of_run(first, end, WEIR_S);
             if (weir_term_equal(first->subject, root) != (pass == 0)) continue;
-            weir_put_json_comma(&self->out);
-            weir_put_char(&self->out, '{');
+            open_node(self);
             put_node(self, first, next);
             weir_put_char(&self->out, '}');
         }
+    }
+}
+
+/* One subject in the default graph, or one named graph with what is said of its name, is a node by
+ * itself. False if the quads are anything else. */
+static bool put_lone_node(writer *self, const weir_quad *start, const weir_quad *end,
+                          weir_term root)
+{
+    const weir_quad *const middle = end_of_run(start, end, WEIR_G);
+    const weir_quad *const plain[] = {start->graph ? middle : start, start->graph ? end : middle};
+    const weir_quad *const named[] = {start->graph ? start : middle, start->graph ? middle : end};
+    if (plain[0] == plain[1] || plain[0]->graph ||
+        end_of_run(plain[0], plain[1], WEIR_S | WEIR_G) < plain[1] ||
+        (named[0] < named[1] && (!weir_term_equal(named[0]->graph, plain[0]->subject) ||
+                                 end_of_run(named[0], named[1], WEIR_G) < named[1]))) {
+        return false;
+    }
+    put_node(self, plain[0], plain[1]);
+    if (named[0] == named[1]) return true;
+    weir_put_text(&self->out, ",\"@graph\":[");
+    put_nodes(self, named[0], named[1], root);
+    weir_put_char(&self->out, ']');
+    return true;
+}
+
+static void put_graphs(writer *self, const weir_graph *graph, weir_term root)
+{
+    const weir_quad *const end = graph->items + graph->count;
+    if (put_lone_node(self, graph->items, end, root)) return;
+    weir_put_text(&self->out, "\"@graph\":[");
+    for (const weir_quad *first = graph->items, *next; first < end; first = next) {
+        next = end_of_run(first, end, WEIR_G);
+        if (first->graph) {
+            open_node(self);
+            weir_put_json_text_field(&self->out, "@id", name_of(self, first->graph, false));
+            weir_put_text(&self->out, ",\"@graph\":[");
+        }
+        put_nodes(self, first, next, root);
+        if (first->graph) weir_put_text(&self->out, "]}");
     }
     weir_put_char(&self->out, ']');
 }
@@ -177,16 +216,19 @@ static void put_context(weir_buffer *out, const writer *self)
 }
 
 void weir_jsonld_write(weir_buffer *out, weir_arena *scratch, const weir_graph *graph,
-                       weir_term root, const weir_prefixes *prefixes)
+                       weir_term root, const weir_prefixes *prefixes, bool on_one_line)
 {
-    writer self = {.out = {.arena = scratch}, .name = {.arena = scratch}, .prefixes = prefixes};
+    writer self = {.out = {.arena = scratch},
+                   .name = {.arena = scratch},
+                   .prefixes = prefixes,
+                   .on_one_line = on_one_line};
     WEIR_EACH (quad, graph) {
-        for (size_t place = 0; place < 3; place++) bar_scheme(&self, quad->at[place]);
+        for (size_t place = 0; place < 4; place++) bar_scheme(&self, quad->at[place]);
     }
     /* The body is written first, to learn which prefixes to declare. */
     const weir_graph arranged = weir_graph_arranged(scratch, graph);
     weir_put_char(&self.out, '{');
-    if (arranged.count) put_nodes(&self, &arranged, root);
+    if (arranged.count) put_graphs(&self, &arranged, root);
     weir_put_char(out, '{');
     put_context(out, &self);
     weir_put(out, weir_slice_after(weir_buffer_slice(&self.out), 1));

@@ -2,8 +2,121 @@
 
 #include "base/text.h"
 #include "rdf/vocabulary.h"
-#include "syntax/json_events.h"
+#include "syntax/contexts.h"
+#include "syntax/csv.h"
+#include "syntax/en.h"
+#include "syntax/epcis.h"
+#include "syntax/json.h"
+#include "syntax/jsonld_reader.h"
+#include "syntax/n3_parser.h"
+#include "syntax/rdfxml.h"
+#include "syntax/records.h"
+#include "syntax/scanner.h"
+#include "syntax/trs.h"
 #include "syntax/turtle_reader.h"
+
+/* ---- Documents */
+
+static bool is_turtle_family(weir_format format)
+{
+    return format <= WEIR_NQUADS;
+}
+
+/* Nearly all N3 data is Turtle, whose reader is the quicker. `*is_turtle` says if this was. */
+static weir_status read_n3(weir_reading *reading, weir_slice text, weir_position origin,
+                           weir_prefixes *prefixes, weir_graph *graph, bool *is_turtle)
+{
+    const weir_reading before = *reading;
+    const size_t count = graph->count;
+    const weir_status status =
+        weir_turtle_read(reading, WEIR_TURTLE, text, origin, prefixes, graph);
+    *is_turtle = status == WEIR_OK;
+    if (status != WEIR_BAD_INPUT) return status;
+    *reading = before;
+    if (reading->positions) reading->positions->count = count;
+    graph->count = count;
+    *prefixes = (weir_prefixes){.arena = prefixes->arena};
+    return weir_n3_read(reading, text, origin, prefixes, graph);
+}
+
+static weir_status read_jsonld(weir_reading *reading, const weir_framing *framing,
+                               weir_source *source, weir_graph *graph)
+{
+    weir_json_parser parser = weir_json_resume(reading, source);
+    weir_tree *document;
+    parser.has_many_events = true;
+    WEIR_TRY(weir_json_next(&parser, &document));
+    *source = (weir_source){weir_slice_between(parser.at, parser.end), parser.locator};
+    return weir_jsonld_read(reading, framing, document, graph);
+}
+
+/* Appends the quads of the next document to the event's, and notes which bytes those were. Only
+ * JSON-LD, RDF/XML and Entity Notation can have several in a text. `prefixes` starts empty. */
+static weir_status read_next(weir_reading *reading, const weir_framing *framing,
+                             weir_source *source, weir_prefixes *prefixes, weir_event *event)
+{
+    const weir_format format = framing->format;
+    weir_graph *graph = &event->graph;
+    event->bytes = source->rest;
+    event->position = weir_locate(&source->locator, source->rest.data);
+    event->is_whole_document = is_turtle_family(format);
+    if (is_turtle_family(format)) {
+        source->rest.length = 0;
+        return format == WEIR_N3 ? read_n3(reading, event->bytes, event->position, prefixes, graph,
+                                           &event->is_whole_document)
+                                 : weir_turtle_read(reading, format, event->bytes, event->position,
+                                                    prefixes, graph);
+    }
+    if (format == WEIR_EN) {
+        weir_en_packet packet;
+        WEIR_TRY(weir_en_read(reading, source, graph, &packet));
+        event->bytes = packet.bytes;
+        event->position = packet.position;
+        return WEIR_OK;
+    }
+    WEIR_TRY(format == WEIR_JSONLD
+                 ? read_jsonld(reading, framing, source, graph)
+                 : weir_rdfxml_read(reading, source, framing->is_any_xml, prefixes, graph));
+    event->bytes.length -= source->rest.length;
+    return WEIR_OK;
+}
+
+/* The Turtle family's readers check their text themselves. */
+static weir_status open_source(weir_reading *reading, weir_format format, weir_slice text,
+                               weir_position origin, weir_source *source)
+{
+    *source = (weir_source){text, {text.data, origin}};
+    return is_turtle_family(format) ? WEIR_OK : weir_check_utf8(text, origin, reading->error);
+}
+
+static bool has_document(weir_format format, weir_source *source)
+{
+    if (!is_turtle_family(format)) source->rest = weir_slice_trim(source->rest);
+    return source->rest.length > 0;
+}
+
+static weir_status read_quads(weir_reading *reading, const weir_framing *framing,
+                              weir_source *source, weir_prefixes *prefixes, weir_graph *graph)
+{
+    weir_event all = {.graph = *graph};
+    while (has_document(framing->format, source)) {
+        WEIR_TRY(read_next(reading, framing, source, prefixes, &all));
+    }
+    *graph = all.graph;
+    return WEIR_OK;
+}
+
+weir_status weir_document_read(weir_reading *reading, const weir_framing *framing, weir_slice text,
+                               weir_prefixes *prefixes, weir_graph *graph)
+{
+    weir_source source;
+    WEIR_TRY(weir_reading_check_size(reading, text.length));
+    WEIR_TRY(
+        open_source(reading, framing->format, weir_skip_bom(text), (weir_position){1, 1}, &source));
+    return read_quads(reading, framing, &source, prefixes, graph);
+}
+
+/* ---- Events */
 
 static weir_status add_event(weir_reading *reading, weir_event *event, weir_events *events)
 {
@@ -50,43 +163,156 @@ static weir_status split_graphs(weir_reading *reading, const weir_event *whole, 
     return WEIR_OK;
 }
 
-static bool has_named_graph(const weir_graph *graph)
+static const weir_quad *first_in_named_graph(const weir_graph *graph)
 {
     WEIR_EACH (quad, graph) {
-        if (quad->graph) return true;
+        if (quad->graph) return quad;
     }
-    return false;
+    return NULL;
 }
 
-static weir_status read_document(weir_reading *reading, weir_format format, weir_slice text,
-                                 weir_position origin, weir_events *events)
+/* It may have no triple: a deletion, or a change whose resource is yet to be fetched. */
+static weir_status add_change(weir_reading *reading, weir_event *event, weir_events *events)
 {
-    if (format == WEIR_JSON) return weir_json_events_read(reading, text, origin, events);
-    weir_prefixes prefixes = {.arena = reading->arena};
-    weir_event event = {.bytes = text, .position = origin};
-    WEIR_TRY(weir_turtle_read(reading, format, text, origin, &prefixes, &event.graph));
-    const bool has_graphs = has_named_graph(&event.graph);
-    event.is_whole_document = !has_graphs && !reading->base.length;
-    const weir_status status =
-        has_graphs ? split_graphs(reading, &event, events) : add_event(reading, &event, events);
-    if (status != WEIR_OK) reading->error->position = origin;
-    return status;
+    if (first_in_named_graph(&event->graph)) {
+        return weir_fail(reading->error, WEIR_BAD_INPUT, "the format trs has no named graphs");
+    }
+    WEIR_TRY(weir_trs_unwrap(reading->arena, event, reading->error));
+    WEIR_TRY(weir_reading_check_event(reading, event->graph.count));
+    return weir_reading_add_event(reading, events, event);
 }
 
-weir_status weir_message_read(weir_reading *reading, weir_framing framing, weir_slice text,
-                              uint32_t first_line, weir_events *events)
+static weir_status read_rdf_event(weir_reading *reading, const weir_framing *framing,
+                                  weir_source *source, weir_events *events)
+{
+    const uint64_t ignored_before = reading->ignored_count;
+    weir_prefixes prefixes = {.arena = reading->arena};
+    weir_event event = {0};
+    reading->blank_count = 0; /* An event is the same wherever in a message it stands. */
+    WEIR_TRY(read_next(reading, framing, source, &prefixes, &event));
+    if (event.graph.count == 0 && reading->ignored_count > ignored_before) {
+        return weir_fail_at(
+            reading->error, event.position, WEIR_BAD_INPUT,
+            "this gives no triple, since its context gives no meaning to such as `%.*s`; "
+            "check the context, or use the format json",
+            WEIR_SHOW(reading->first_ignored));
+    }
+    if (framing->is_trs && event.graph.count) {
+        return weir_reading_locate(reading, add_change(reading, &event, events), event.position);
+    }
+    const bool has_graphs = first_in_named_graph(&event.graph);
+    event.is_whole_document &= !has_graphs && !reading->base.length;
+    return weir_reading_locate(reading,
+                               has_graphs ? split_graphs(reading, &event, events)
+                                          : add_event(reading, &event, events),
+                               event.position);
+}
+
+static weir_status read_json_record(weir_json_parser *parser, const weir_framing *framing,
+                                    weir_events *events)
+{
+    weir_tree *object;
+    if (weir_json_peek(parser) != '{') return weir_json_expected(parser, "a JSON object");
+    WEIR_TRY(weir_json_next(parser, &object));
+    return weir_record_read(parser->reading, framing, object, object->text, true, events);
+}
+
+/* Each object at the top, or in an array there. */
+static weir_status read_json_records(weir_reading *reading, const weir_framing *framing,
+                                     const weir_source *source, weir_events *events)
+{
+    weir_json_parser parser = weir_json_resume(reading, source);
+    while (weir_json_peek(&parser) >= 0) {
+        if (!weir_json_take(&parser, '[')) {
+            WEIR_TRY(read_json_record(&parser, framing, events));
+        } else if (!weir_json_take(&parser, ']')) {
+            do {
+                WEIR_TRY(read_json_record(&parser, framing, events));
+            } while (weir_json_take(&parser, ','));
+            if (!weir_json_take(&parser, ']')) return weir_json_expected(&parser, "`,` or `]`");
+        }
+    }
+    return WEIR_OK;
+}
+
+weir_format weir_message_format(const weir_framing *framing, weir_slice text)
+{
+    if (framing->format != WEIR_ANY_JSON) return framing->format;
+    if (framing->linked_context.length || framing->context.length || framing->is_trs) {
+        return WEIR_JSONLD;
+    }
+    return weir_json_first_object_has(text, WEIR_SLICE("\"@context\"")) ? WEIR_JSONLD : WEIR_JSON;
+}
+
+static weir_status read_parts(weir_reading *reading, const weir_framing *framing,
+                              weir_source *source, weir_parts *parts)
+{
+    if (framing->format == WEIR_JSON || framing->format == WEIR_CSV) {
+        return weir_fail_at(reading->error, source->locator.position, WEIR_BAD_INPUT,
+                            "in plain JSON and CSV each object or row is an event, so the boundary "
+                            "must be message or line");
+    }
+    reading->positions = &parts->positions;
+    const weir_status status = read_quads(
+        reading, framing, source, &(weir_prefixes){.arena = reading->arena}, &parts->triples);
+    reading->positions = NULL;
+    const weir_quad *named = first_in_named_graph(&parts->triples);
+    if (status != WEIR_OK || !named) return status;
+    return weir_fail_at(
+        reading->error, parts->positions.items[named - parts->triples.items], WEIR_BAD_INPUT,
+        "this boundary cuts triples, and would lose this graph's name; with the boundary "
+        "message, each named graph is an event");
+}
+
+static weir_status read_text(weir_reading *reading, const weir_framing *unsettled, weir_slice text,
+                             weir_position origin, weir_message *message)
+{
+    weir_framing framing = *unsettled;
+    weir_source source;
+    framing.format = weir_message_format(unsettled, text);
+    WEIR_TRY(open_source(reading, framing.format, weir_skip_bom(text), origin, &source));
+    if (framing.is_trs &&
+        (weir_boundary_cuts_triples(framing.boundary) || framing.format >= WEIR_JSON)) {
+        return weir_fail_at(reading->error, origin, WEIR_BAD_INPUT,
+                            "the format trs is RDF, with the boundary message or line");
+    }
+    if (framing.is_epcis && weir_boundary_cuts_triples(framing.boundary)) {
+        return weir_fail_at(
+            reading->error, origin, WEIR_BAD_INPUT,
+            "the format epcis has whole events, so the boundary must be message or line");
+    }
+    if (weir_boundary_cuts_triples(framing.boundary)) {
+        return read_parts(reading, &framing, &source, &message->parts);
+    }
+    if (framing.format == WEIR_JSON) {
+        return read_json_records(reading, &framing, &source, &message->events);
+    }
+    if (framing.format == WEIR_CSV) {
+        weir_csv csv;
+        WEIR_TRY(weir_csv_survey(reading->arena, &framing, &source, &csv, reading->error));
+        weir_csv_ignore_titles(reading, &csv);
+        return weir_csv_read(reading, &csv, &source, &message->events);
+    }
+    while (has_document(framing.format, &source)) {
+        WEIR_TRY((framing.is_epcis ? weir_epcis_read : read_rdf_event)(reading, &framing, &source,
+                                                                       &message->events));
+    }
+    return WEIR_OK;
+}
+
+weir_status weir_message_read(weir_reading *reading, const weir_framing *framing, weir_slice text,
+                              uint32_t first_line, weir_message *message)
 {
     weir_position origin = {first_line, 1};
-    if (weir_reading_check_size(reading, text.length) != WEIR_OK) {
-        reading->error->position = origin;
-        return WEIR_TOO_LARGE;
-    }
-    if (framing.boundary == WEIR_BOUNDARY_MESSAGE) {
-        return read_document(reading, framing.format, weir_skip_bom(text), origin, events);
+    WEIR_TRY(weir_reading_locate(reading, weir_reading_check_size(reading, text.length), origin));
+    if (reading->contexts) weir_contexts_trim(reading->contexts);
+    /* A row or a packet is an event already, and needs the header or the template above it. */
+    if (framing->boundary.kind != WEIR_BOUNDARY_LINE || framing->format == WEIR_CSV ||
+        framing->format == WEIR_EN) {
+        return read_text(reading, framing, text, origin, message);
     }
     for (; text.length; origin.line++) {
-        const weir_slice line = weir_skip_bom(weir_slice_split(&text, '\n'));
-        WEIR_TRY(read_document(reading, framing.format, line, origin, events));
+        WEIR_TRY(read_text(reading, framing, weir_slice_split(&text, '\n'), origin, message));
     }
     return WEIR_OK;
 }

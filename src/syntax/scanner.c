@@ -2,14 +2,15 @@
 
 #include "base/text.h"
 #include "rdf/iri.h"
-#include "rdf/vocabulary.h"
+#include "syntax/reading.h"
 
 weir_status weir_check_utf8(weir_slice text, weir_position origin, weir_error *error)
 {
     const weir_slice valid = {text.data, weir_utf8_valid_length(text)};
     if (valid.length == text.length) return WEIR_OK;
     return weir_fail_at(error, weir_position_after(origin, valid), WEIR_BAD_INPUT,
-                        "byte 0x%02X is not UTF-8 here; save or send the text as UTF-8",
+                        "byte 0x%02X is not UTF-8 here; name the text's encoding, as with "
+                        "`--encoding windows-1252` or a stream's `encoding`, or save it as UTF-8",
                         (uint8_t)text.data[valid.length]);
 }
 
@@ -109,6 +110,13 @@ static unsigned class_beyond_ascii(uint32_t character)
     return 0;
 }
 
+bool weir_is_name_character(uint32_t character, bool is_first)
+{
+    const unsigned class =
+        character < 0x80 ? ascii_classes[character] : class_beyond_ascii(character);
+    return is_first ? class & (LETTER | UNDERSCORE) : class & NAME_CHARACTER || character == '.';
+}
+
 /* The length of the character at `at` if it is in one of `classes`, else 0. */
 static inline size_t length_if(const char *at, const char *end, unsigned classes)
 {
@@ -155,6 +163,20 @@ weir_slice weir_scan_peek_word(const weir_scanner *scanner)
         classes |= DIGIT | INNER;
     }
     return weir_slice_between(scanner->at, at);
+}
+
+weir_slice weir_variable_name_in(weir_slice text)
+{
+    size_t length = 0;
+    uint32_t character;
+    for (size_t size; (size = weir_utf8_decode(weir_slice_after(text, length), &character));
+         length += size) {
+        if (character == '-' || character == '.' ||
+            !(weir_is_digit((int)character) || weir_is_name_character(character, length == 0))) {
+            break;
+        }
+    }
+    return (weir_slice){text.data, length};
 }
 
 bool weir_scan_at_prefixed_name(const weir_scanner *scanner)
@@ -262,12 +284,29 @@ bool weir_scan_iri_reference(weir_scanner *scanner, weir_slice *reference)
 
 weir_slice weir_scan_resolve(weir_scanner *scanner, weir_slice reference)
 {
-    if (weir_iri_scheme_length(reference)) return reference;
-    if (scanner->base.length) return weir_iri_resolve(scanner->arena, scanner->base, reference);
-    weir_buffer iri = {.arena = scanner->arena};
-    weir_put_text(&iri, WEIR_DATA);
-    weir_put(&iri, reference);
-    return weir_buffer_slice(&iri);
+    return weir_resolve(scanner->arena, scanner->base, reference);
+}
+
+bool weir_scan_declaration(weir_scanner *scanner, bool is_prefix, weir_slice *iri)
+{
+    weir_scan_peek(scanner);
+    const weir_slice name = weir_scan_peek_name(scanner);
+    if (is_prefix) {
+        if (weir_scan_byte(scanner, (ptrdiff_t)name.length) != ':') {
+            return weir_scan_expected(scanner, "a prefix, such as `ex:`");
+        }
+        scanner->at += name.length + 1;
+        weir_scan_peek(scanner);
+    }
+    if (!weir_scan_iri_reference(scanner, iri)) return false;
+    *iri = weir_scan_resolve(scanner, *iri);
+    if (is_prefix) {
+        weir_prefixes_set(scanner->prefixes, name, *iri);
+    } else {
+        scanner->base = *iri;
+    }
+    return is_prefix || iri->length <= WEIR_BASE_MAX ||
+           weir_scan_fail(scanner, name.data, "a base may have %d bytes", WEIR_BASE_MAX);
 }
 
 weir_term weir_scan_expand(weir_scanner *scanner, const char *at, weir_slice prefix,
@@ -275,11 +314,11 @@ weir_term weir_scan_expand(weir_scanner *scanner, const char *at, weir_slice pre
 {
     const weir_prefix *declared = weir_prefixes_find(scanner->prefixes, prefix);
     if (declared) return weir_term_joined(scanner->arena, WEIR_IRI, declared->iri, local);
-    weir_scan_fail(
-        scanner, at,
-        "the prefix `%.*s:` is not declared; declare it earlier in the same document (with the "
-        "boundary `line`, on the same line), or for a definition in `prefixes`",
-        WEIR_SHOW(prefix));
+    weir_scan_fail(scanner, at,
+                   "the prefix `%.*s:` is not declared; declare it earlier in the same text (for "
+                   "events by `line`, "
+                   "on the same line), or for a definition or a query in the config's `prefixes`",
+                   WEIR_SHOW(prefix));
     return WEIR_NO_TERM;
 }
 
@@ -357,17 +396,32 @@ bool weir_scan_string(weir_scanner *scanner, weir_slice *text)
     return true;
 }
 
+static size_t language_tag_length(weir_slice text)
+{
+    size_t length = 0;
+    while (length < text.length && weir_is_letter(text.data[length])) length++;
+    while (length && length + 1 < text.length && text.data[length] == '-' &&
+           weir_is_alphanumeric(text.data[length + 1])) {
+        length++;
+        while (length < text.length && weir_is_alphanumeric(text.data[length])) length++;
+    }
+    return length;
+}
+
+bool weir_is_language_tag(weir_slice text)
+{
+    enum { LENGTH_MAX = 255 };
+    return text.length && text.length <= LENGTH_MAX && language_tag_length(text) == text.length;
+}
+
 bool weir_scan_language(weir_scanner *scanner, weir_slice *language)
 {
-    const char *const start = ++scanner->at;
-    while (weir_is_letter(weir_scan_byte(scanner, 0))) scanner->at++;
-    if (scanner->at == start) return weir_scan_expected(scanner, "a language tag");
-    while (weir_scan_byte(scanner, 0) == '-' && weir_is_alphanumeric(weir_scan_byte(scanner, 1))) {
-        scanner->at++;
-        while (weir_is_alphanumeric(weir_scan_byte(scanner, 0))) scanner->at++;
-    }
-    *language = weir_slice_between(start, scanner->at);
-    return true;
+    scanner->at++;
+    *language = (weir_slice){scanner->at, language_tag_length(rest_of(scanner))};
+    scanner->at += language->length;
+    if (weir_is_language_tag(*language)) return true;
+    scanner->at = language->data;
+    return weir_scan_expected(scanner, "a language tag");
 }
 
 weir_term weir_scan_literal(weir_scanner *scanner)

@@ -70,6 +70,9 @@ static inline bool weir_scan_take(weir_scanner *scanner, char mark)
 
 bool weir_scan_take_text(weir_scanner *scanner, const char *text);
 
+/* Whether XML, whose names these derive from, allows it in a name without a colon. */
+bool weir_is_name_character(uint32_t character, bool is_first);
+
 /* The name that starts here (PN_PREFIX), not taken. Empty if there is none. */
 weir_slice weir_scan_peek_name(const weir_scanner *scanner);
 
@@ -79,6 +82,9 @@ weir_slice weir_scan_peek_word(const weir_scanner *scanner);
 /* The same, but empty if the word is the prefix of a name. */
 weir_slice weir_scan_peek_keyword(const weir_scanner *scanner);
 
+/* The name of a SPARQL variable that `text` starts with, after its `?`. It may be empty. */
+weir_slice weir_variable_name_in(weir_slice text);
+
 /* Whether a prefixed name starts here. */
 bool weir_scan_at_prefixed_name(const weir_scanner *scanner);
 
@@ -86,6 +92,9 @@ bool weir_scan_at_prefixed_name(const weir_scanner *scanner);
 bool weir_scan_iri_reference(weir_scanner *scanner, weir_slice *reference);
 
 weir_slice weir_scan_resolve(weir_scanner *scanner, weir_slice reference);
+
+/* What follows `@prefix` or `@base`, up to the dot. It takes effect at once. */
+bool weir_scan_declaration(weir_scanner *scanner, bool is_prefix, weir_slice *iri);
 
 /* <...> or a prefixed name. If neither is here, the error says that `what` was expected. */
 weir_term weir_scan_iri_as(weir_scanner *scanner, const char *what);
@@ -107,6 +116,8 @@ bool weir_scan_string(weir_scanner *scanner, weir_slice *text);
 
 /* @en-GB, without the '@'. */
 bool weir_scan_language(weir_scanner *scanner, weir_slice *language);
+
+bool weir_is_language_tag(weir_slice text);
 
 /* A string with its language tag or datatype. */
 weir_term weir_scan_literal(weir_scanner *scanner);

@@ -25,17 +25,42 @@ weir_tree *weir_tree_detach(weir_tree *map, const char *name)
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
+/* The parsers bound a tree's depth, and so this recursion. */
+void weir_tree_drop_repeats(weir_tree *tree, void (*dropped)(void *context, weir_slice name),
+                            void *context)
+{
+    weir_table firsts = {0};
+    const bool may_repeat = tree->kind == WEIR_TREE_MAP && tree->first && tree->first->next;
+    for (weir_tree **link = &tree->first; *link;) {
+        weir_tree *field = *link;
+        weir_tree *same = may_repeat ? weir_table_find_named(&firsts, field->name) : NULL;
+        if (field->first) weir_tree_drop_repeats(field, dropped, context);
+        if (!same) {
+            if (may_repeat) weir_table_add_named(&firsts, field);
+            link = &field->next;
+            continue;
+        }
+        if (dropped && !weir_slice_equal(same->text, field->text)) dropped(context, field->name);
+        *link = field->next;
+        field->next = same->next;
+        *same = *field;
+    }
+    weir_table_free(&firsts);
+}
+
+int weir_tree_compare_names(const void *a, const void *b)
 {
     return weir_slice_compare((*(weir_tree *const *)a)->name, (*(weir_tree *const *)b)->name);
 }
 
 /* The parsers bound a tree's depth, and so this recursion. */
-void weir_put_tree(weir_buffer *out, const weir_tree *tree)
+void weir_put_tree_as(weir_buffer *out, const weir_tree *tree, const weir_json_style *style)
 {
     if (tree->kind < WEIR_TREE_LIST) {
         if (tree->kind == WEIR_TREE_STRING) {
             weir_put_json_string(out, tree->text);
+        } else if (tree->kind == WEIR_TREE_NUMBER) {
+            style->put_number(out, tree->text);
         } else {
             weir_put(out, tree->kind == WEIR_TREE_NULL ? WEIR_SLICE("null") : tree->text);
         }
@@ -44,7 +69,7 @@ void weir_put_tree(weir_buffer *out, const weir_tree *tree)
     const bool is_map = tree->kind == WEIR_TREE_MAP;
     weir_trees children = {0};
     WEIR_EACH_CHILD (child, tree) WEIR_PUSH(&children, child);
-    if (is_map) WEIR_SORT(&children, compare_names);
+    if (is_map) WEIR_SORT(&children, style->compare_fields);
     weir_put_char(out, is_map ? '{' : '[');
     WEIR_EACH (child, &children) {
         if (is_map) {
@@ -52,10 +77,15 @@ void weir_put_tree(weir_buffer *out, const weir_tree *tree)
         } else {
             weir_put_json_comma(out);
         }
-        weir_put_tree(out, *child);
+        weir_put_tree_as(out, *child, style);
     }
     weir_put_char(out, is_map ? '}' : ']');
     free(children.items);
+}
+
+void weir_put_tree(weir_buffer *out, const weir_tree *tree)
+{
+    weir_put_tree_as(out, tree, &(weir_json_style){weir_tree_compare_names, weir_put});
 }
 
 weir_status weir_tree_locate(const weir_tree *scalar, weir_status status, weir_error *error)
@@ -117,18 +147,12 @@ static const char *suggest(const char *words, weir_suggestion *suggestion)
     return weir_suggestion_phrase(suggestion);
 }
 
-weir_status weir_tree_check_fields(const weir_tree *tree, const char *known, const char *reserved,
-                                   weir_error *error)
+weir_status weir_tree_check_fields(const weir_tree *tree, const char *known, weir_error *error)
 {
     WEIR_TRY(weir_tree_check_map(tree, error));
     WEIR_EACH_CHILD (field, tree) {
         weir_suggestion suggestion = {.typed = field->name};
         if (find_word(known, &suggestion) >= 0) continue;
-        if (find_word(reserved, &suggestion) >= 0) {
-            return weir_fail_at(error, field->name_position, WEIR_BAD_INPUT,
-                                "this version of weir does not support `%.*s`; it has: %s",
-                                WEIR_SHOW(field->name), known);
-        }
         const char *phrase = suggest(known, &suggestion);
         return weir_fail_at(error, field->name_position, WEIR_BAD_INPUT, "unknown field `%.*s`%s%s",
                             WEIR_SHOW(field->name),

@@ -12,8 +12,8 @@ typedef struct {
     weir_graph *out;
     weir_term graph;  /* The one being read. */
     size_t run_start; /* Where in `out` the quads of that graph began. */
-    uint64_t blank_count;
     size_t depth;
+    weir_locator locator;
     weir_outline *outline; /* NULL unless one is wanted. */
 } reader;
 
@@ -44,6 +44,10 @@ static bool emit(reader *self, node subject, weir_term predicate, node object)
         WEIR_ARENA_PUSH(self->in.arena, &self->outline->fillers, object.hole);
     }
     const weir_quad quad = {{subject.term, predicate, object.term, self->graph}};
+    if (self->reading->positions) {
+        return weir_reading_emit(self->reading, out, quad,
+                                 weir_locate(&self->locator, self->in.at)) == WEIR_OK;
+    }
     return within_limits(self, weir_reading_add_quad(self->reading, out, quad)) &&
            within_limits(self,
                          weir_reading_check_event(self->reading, out->count - self->run_start));
@@ -52,11 +56,6 @@ static bool emit(reader *self, node subject, weir_term predicate, node object)
 static bool expect(reader *self, char mark, const char *what)
 {
     return weir_scan_take(&self->in, mark) || weir_scan_expected(&self->in, what);
-}
-
-static weir_term fresh_blank(reader *self)
-{
-    return weir_reading_fresh_blank(self->reading, ++self->blank_count);
 }
 
 static weir_term read_labelled_blank(reader *self)
@@ -98,7 +97,7 @@ static bool read_predicates_and_objects(reader *self, node subject)
 
 static node read_bracketed_blank(reader *self)
 {
-    const node blank = {fresh_blank(self), 0};
+    const node blank = {weir_reading_new_blank(self->reading), 0};
     if (weir_scan_take(&self->in, ']')) return blank;
     return read_predicates_and_objects(self, blank) && expect(self, ']', "`;`, `,` or `]`")
                ? blank
@@ -109,11 +108,12 @@ static node read_collection(reader *self)
 {
     const node nil = {weir_vocabulary->nil, 0};
     if (weir_scan_take(&self->in, ')')) return nil;
-    const node head = {fresh_blank(self), 0};
+    const node head = {weir_reading_new_blank(self->reading), 0};
     for (node cell = head; cell.term != nil.term;) {
         const node member = read_node(self, true, "an object or `)`");
         if (!member.term || !emit(self, cell, weir_vocabulary->first, member)) return NO_NODE;
-        const node next = weir_scan_take(&self->in, ')') ? nil : (node){fresh_blank(self), 0};
+        const node next =
+            weir_scan_take(&self->in, ')') ? nil : (node){weir_reading_new_blank(self->reading), 0};
         if (!emit(self, cell, weir_vocabulary->rest, next)) return NO_NODE;
         cell = next;
     }
@@ -185,33 +185,13 @@ static bool read_graph(reader *self, node name)
     return true;
 }
 
-static bool read_declared_iri(reader *self, weir_slice *iri)
-{
-    weir_scan_peek(&self->in);
-    if (!weir_scan_iri_reference(&self->in, iri)) return false;
-    *iri = weir_scan_resolve(&self->in, *iri);
-    return within_limits(self, weir_reading_weigh(self->reading, iri->length));
-}
-
 static bool read_directive(reader *self, bool is_prefix, bool needs_dot)
 {
     weir_slice iri;
-    weir_scan_peek(&self->in);
-    const weir_slice name = weir_scan_peek_name(&self->in);
-    if (is_prefix) {
-        if (weir_scan_byte(&self->in, (ptrdiff_t)name.length) != ':') {
-            return weir_scan_expected(&self->in, "a prefix, such as `ex:`");
-        }
-        self->in.at += name.length + 1;
-    }
-    if (!read_declared_iri(self, &iri)) return false;
     if (self->outline && self->outline->holes.count) self->outline->is_void = true;
-    if (is_prefix) {
-        weir_prefixes_set(self->in.prefixes, name, iri);
-    } else {
-        self->in.base = iri;
-    }
-    return !needs_dot || expect(self, '.', "`.` after the declaration");
+    return weir_scan_declaration(&self->in, is_prefix, &iri) &&
+           within_limits(self, weir_reading_weigh(self->reading, iri.length)) &&
+           (!needs_dot || expect(self, '.', "`.` after the declaration"));
 }
 
 static bool read_block(reader *self, bool must_be_graph)
@@ -320,10 +300,12 @@ weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_sli
         .out = graph,
         .run_start = graph->count,
     };
-    const bool is_plain = format == WEIR_NTRIPLES || format == WEIR_NQUADS;
+    const bool is_plain = weir_format_is_plain_rdf(format);
     if (!weir_scanner_start(&self.in, text, origin)) return reading->error->status;
-    const weir_shape_result shape =
-        is_plain ? WEIR_SHAPE_NOT_WANTED : weir_shapes_read(reading, format, &self.in, graph);
+    self.locator = (weir_locator){self.in.at, origin};
+    const weir_shape_result shape = is_plain || reading->positions
+                                        ? WEIR_SHAPE_NOT_WANTED
+                                        : weir_shapes_read(reading, format, &self.in, graph);
     if (shape == WEIR_SHAPE_FITS) return WEIR_OK;
     weir_outline outline = {0};
     if (shape == WEIR_SHAPE_WANTED) self.outline = &outline;

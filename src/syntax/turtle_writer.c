@@ -67,6 +67,11 @@ void weir_put_term(weir_buffer *out, weir_term term)
     put_term(&(writer){.out = out}, term);
 }
 
+void weir_put_short_term(weir_buffer *out, const weir_prefixes *prefixes, weir_term term)
+{
+    put_term(&(writer){.out = out, .prefixes = prefixes}, term);
+}
+
 static void write_statements(writer *self, const weir_graph *graph, bool with_graphs)
 {
     WEIR_EACH (quad, graph) {
@@ -135,7 +140,7 @@ void weir_turtle_write(weir_buffer *out, weir_arena *scratch, weir_format format
                        const weir_graph *graph, const weir_prefixes *prefixes, bool on_one_line)
 {
     const bool with_graphs = weir_format_has_graphs(format);
-    if (format == WEIR_NTRIPLES || format == WEIR_NQUADS) {
+    if (weir_format_is_plain_rdf(format)) {
         write_statements(&(writer){.out = out}, graph, with_graphs);
         return;
     }

@@ -1,6 +1,7 @@
 """Graphs as rdflib reads them, with every literal left as it is spelled."""
 
 import logging
+import re
 
 import rdflib
 from rdflib.compare import isomorphic
@@ -29,3 +30,38 @@ def parse(text, syntax):
 
 def same(text, syntax, other_text, other_syntax):
     return isomorphic(parse(text, syntax), parse(other_text, other_syntax))
+
+
+TERM = re.compile(r'<[^>]*>|_:\S+|"(?:[^"\\]|\\.)*"(?:\^\^<[^>]*>|@[\w-]+)?')
+ESCAPE = re.compile(r"\\(?:u(\w{4})|U(\w{8})|(.))")
+LETTERS = {"t": "\t", "b": "\b", "n": "\n", "r": "\r", "f": "\f"}
+
+
+def plain(term):
+    def character(found):
+        digits = found[1] or found[2]
+        return chr(int(digits, 16)) if digits else LETTERS.get(found[3], found[3])
+
+    term = ESCAPE.sub(character, term.removesuffix(f"^^<{rdflib.XSD.string}>"))
+    return re.sub(r'"@[\w-]+$', lambda tag: tag[0].lower(), term)
+
+
+def fingerprint(nquads):
+    """The quads, with each blank node named after its surroundings.
+
+    It is far quicker than a test of isomorphism, and tells apart all but graphs made to fool it.
+    """
+    quads = {tuple(map(plain, TERM.findall(line))) for line in nquads.split("\n")} - {()}
+    names = {term: "_" for quad in quads for term in quad if term.startswith("_:")}
+    while True:
+        seen = {blank: [] for blank in names}
+        for quad in quads:
+            for place, term in enumerate(quad):
+                if term in seen:
+                    seen[term].append((place, [names.get(other, other) for other in quad]))
+        finer = {
+            blank: f"_{hash(str((names[blank], sorted(near))))}" for blank, near in seen.items()
+        }
+        if len(set(finer.values())) == len(set(names.values())):
+            return sorted(tuple(finer.get(term, term) for term in quad) for quad in quads)
+        names = finer

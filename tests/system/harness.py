@@ -6,16 +6,18 @@ import os
 import re
 import signal
 import subprocess
+import tarfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WEIR = Path(os.environ.get("WEIR_BINARY", ROOT / "build" / "weir")).resolve()
-PATIENCE = 120  # seconds; only a hang should ever reach it
+PATIENCE = int(os.environ.get("WEIR_PATIENCE", 120))  # seconds; only a hang should ever reach it
 SANITIZER_STATUS = 99
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("WEIR_")},
+    "WEIR_CONTEXTS": os.devnull,  # Keeps out any that the user has saved.
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
 }
@@ -44,18 +46,18 @@ class Result:
         return lines_of(self.out)
 
 
-def weir(*words, stdin="", status=0, cwd=None):
-    """Run a command, and check its exit status."""
+def weir(*words, stdin="", status=0, cwd=None, env=None):
+    """Run a command, and check its exit status. None allows success or bad data."""
     done = subprocess.run(
         [WEIR, *map(str, words)],
         input=as_bytes(stdin),
         capture_output=True,
         timeout=PATIENCE,
-        env=ENVIRONMENT,
+        env=ENVIRONMENT | (env or {}),
         cwd=cwd,
     )
     result = Result(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
-    assert result.status == status, result.err
+    assert result.status in ((0, 1) if status is None else (status,)), result.err
     return result
 
 
@@ -105,11 +107,13 @@ class Follower:
 
 
 class Broker:
-    def __init__(self, folder, config):
+    def __init__(self, folder, config, env=None, port=0):
         self.folder = folder
+        self.env = ENVIRONMENT | (env or {})
         self.data = folder / "data"
         self.config = config
-        self.port = 0
+        self.port = port
+        self.has_fixed_port = port != 0
         self.process = None
 
     @property
@@ -128,15 +132,15 @@ class Broker:
         return [*words, "-c", self.folder / "weir.yaml"]
 
     def start(self, keep_port=False, **options):
-        if not keep_port:
+        if not (keep_port or self.has_fixed_port):
             self.port = 0
         with (self.folder / "stderr").open("w") as stderr:
             command = [WEIR, *self.command()]
-            self.process = subprocess.Popen(command, stderr=stderr, env=ENVIRONMENT, **options)
+            self.process = subprocess.Popen(command, stderr=stderr, env=self.env, **options)
 
         def announcement():
             assert self.process.poll() is None, self.messages
-            return re.search(r"listening on http://127.0.0.1:(\d+)\n", self.messages)
+            return re.search(r"listening on https?://127.0.0.1:(\d+)\n", self.messages)
 
         self.port = int(wait_for(announcement)[1])
 
@@ -157,7 +161,8 @@ class Broker:
             reply = Reply(response.status, response.headers, response.read().decode())
         finally:
             connection.close()
-        assert reply.status == status if status else reply.status < 300, reply.text
+        allowed = range(300) if not status else status if isinstance(status, tuple) else [status]
+        assert reply.status in allowed, reply.text
         if reply.status >= 400:
             assert reply.headers["Content-Type"] == "application/problem+json"
         return reply
@@ -179,5 +184,46 @@ class Broker:
         text = self.request("GET", "/metrics").text
         return int(re.search(rf"^weir_{name}{re.escape(label)} (\d+)$", text, re.MULTILINE)[1])
 
+    def sink(self, name):
+        """Its figures, which must always balance."""
+        status = self.request("GET", f"/sinks/{name}/status").json
+        fates = ["delivered", "waiting", "dead", "skipped"]
+        assert status["matched"] == sum(status[fate] for fate in fates), status
+        return status
+
+    def drained(self, name):
+        return wait_for(lambda: (status := self.sink(name))["waiting"] == 0 and status)
+
+    def source(self, name):
+        return self.request("GET", f"/sources/{name}/status").json
+
+    def resident_megabytes(self):
+        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) / 256
+
+    def is_healthy(self):
+        return self.request("GET", "/healthz", status=(200, 503)).status == 200
+
     def client(self, *words, **options):
         return weir(*words, "--url", self.url, **options)
+
+
+def fake_time(path):
+    """The environment in which libfaketime reads the wall clock's offset from that file. It does
+    not go with the sanitizers, so it is for tests marked `bulk`."""
+    path.write_text("+0")
+    return {
+        "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
+        "FAKETIME_TIMESTAMP_FILE": str(path),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
+
+
+def unpack(archive_path, folder):
+    with tarfile.open(archive_path) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            path = (folder / member.name).resolve()
+            assert path.is_relative_to(folder.resolve())
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(archive.extractfile(member).read())
+    return folder

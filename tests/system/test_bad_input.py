@@ -70,9 +70,8 @@ def test_a_bad_message_creates_no_stream(serve):
 
 def test_formats_that_weir_does_not_read_are_refused(serve):
     broker = serve(CONFIG)
-    assert_refused(broker, "a,b\n1,2", 415, Content_Type="text/csv")
-    assert_refused(broker, '{"@id": "x:a"}', 415, Content_Type="application/ld+json")
-    assert_refused(broker, gzip.compress(b"{}"), 415, Content_Encoding="gzip")
+    assert_refused(broker, "{}", 415, Content_Type="application/json; charset=klingon")
+    assert_refused(broker, gzip.compress(b"{}"), 415, Content_Encoding="br")
 
 
 def test_default_limits(serve):

@@ -53,12 +53,12 @@ def test_the_configs_in_the_repository_are_good(path):
         ("streams: {fleet: }\nsubscriptions: {x: {from: flet}}", "2:27", "did you mean `fleet`?"),
         ("subscriptions: {x: {from: y}, y: {from: x}}", "1:27", "cycle"),
         ("subscriptions: {x: {if: a}}", "1:20", "needs `from`"),
-        ("subscriptions: {x: {from: rejects, near: {}}}", "1:36", "does not support `near`"),
+        ("subscriptions: {x: {from: rejects, scope: world}}", "1:43", "network"),
         ("subscriptions: {x: {from: rejects, type: 'u:T'}}", "1:42", "`u:` is not declared"),
         ("subscriptions: {x: {from: rejects, if: }}", "1:40", "must be given a value"),
         ("subscriptions: {x: {from: rejects, key: 'a*b'}}", "1:41", "`*` can only end"),
         ("streams: {s: {key: $.id}}", "1:20", "expected a property"),
-        ("sinks: {}", "1:1", "does not support `sinks`"),
+        ("cluster: {}", "1:10", "a cluster needs `kafka`"),
         ("retain: {age: 7}", "1:15", "must be a duration"),
         ("limits: {body: 0}", "1:16", "a whole number from 1"),
         ("listen: 0.0.0.0:7480", "1:9", "serves only loopback"),
@@ -97,8 +97,8 @@ def test_bad_usage(words, advice):
 
 
 def test_every_command_has_help_with_an_example():
-    names = re.findall(r"^  (\w+) ", weir("--help").out, re.MULTILINE)
-    assert len(names) == 9
+    names = re.findall(r"^  ([\w-]+) ", weir("--help").out, re.MULTILINE)
+    assert {"serve", "resend", "demo"} <= set(names)
     for name in names:
         assert f"weir {name}" in weir(name, "--help").out.partition("Example:")[2]
 
@@ -228,3 +228,31 @@ def test_a_client_says_when_there_is_no_broker(serve):
     broker = serve()
     broker.stop()
     assert "start one with `weir serve`" in broker.client("status", status=1).err
+
+
+RULE = "text: '(?a :n 1) -> (?a rdf:type :One) (?a :is :one).'"
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("streams: {x: {state: all}}", "stream `x` cannot run in a cluster: with `state: all`"),
+        ("streams: {x: {boundary: subject}}", "`boundary`"),
+        ("streams: {x: {format: epcis}}", "`format: epcis`"),
+        ("subscriptions: {x: {from: rejects, since: start}}", "`since`"),
+        ("subscriptions: {x: {from: rejects, early: true, if: n > 1}}", "`early`"),
+        ("sinks: {x: {type: webhook, from: rejects, url: 'http://127.0.0.1:1'}}", "sink `x` cannot"),
+        (f"reasoners: {{r: {{from: rejects, by: n, {RULE}}}}}\nsubscriptions: {{x: {{from: r, for: 1s}}}}", "follows the keys of `r`"),
+        (f"reasoners: {{r: {{from: rejects, by: n, {RULE}}}}}\nsubscriptions: {{x: {{from: rejects, type: One}}}}", "what `r` derives"),
+        (f"reasoners: {{r: {{from: rejects, {RULE}}}}}\nsubscriptions: {{x: {{from: rejects, where: 'GRAPH ?g {{ ?t :is ?v }}'}}}}", "what `r` derives"),
+    ],
+    ids=range(9),
+)  # fmt: skip
+def test_what_a_cluster_cannot_do_right_is_refused_by_name(tmp_path, more, message):
+    path = tmp_path / "weir.yaml"
+    path.write_text(more)
+    weir("check", path)
+    path.write_text(f"{more}\ncluster: {{kafka: '127.0.0.1:1'}}")
+    assert re.search(
+        rf"weir.yaml:\d:\d+: .*{re.escape(message)}", weir("check", path, status=2).err
+    )

@@ -44,7 +44,7 @@ def test_requests_that_make_no_sense(serve):
         ("POST", "/streams/nowhere/events", 404, "no stream `nowhere`"),
         ("POST", "/streams/big/events", 409, "publish to the stream that it reads"),
         ("POST", "/streams/rejects/events", 409, "only weir itself"),
-        ("POST", "/streams/s/events?boundary=subject", 400, "use message or line"),
+        ("POST", "/streams/s/events?boundary=page", 400, "use message, line"),
         ("GET", "/streams/s/events?after=nonsense", 400, "not a cursor"),
         ("GET", f"/streams/s/events?after={cursor[:-1]}9", 410, "past the end"),
         (
@@ -55,7 +55,7 @@ def test_requests_that_make_no_sense(serve):
         ),
         ("GET", "/streams/s/events?limit=0", 400, "`limit`"),
         ("GET", "/streams/s/events?limt=1", 400, "did you mean `limit`?"),
-        ("GET", "/streams/s/events?watcher=a", 400, "does not support `watcher`"),
+        ("GET", "/streams/s/events?watcher=a", 400, "has no watchers"),
         ("PATCH", "/streams/s/events", 405, "POST, GET"),
         ("GET", "/streams/big", 404, "under /subscriptions"),
         ("GET", "/no/such/route/at/all", 404, "no such route"),
@@ -185,7 +185,7 @@ def test_definitions_that_are_refused(serve):
         ("DELETE", "/streams/rejects", None, 409, "weir's own"),
         ("PUT", "/streams/a", "", 409, "already the name of a subscription"),
         ("PUT", "/subscriptions/a", {"from": "b"}, 400, "cycle"),
-        ("PUT", "/subscriptions/c", {"from": "s", "for": "5m"}, 400, "does not support `for`"),
+        ("PUT", "/subscriptions/c", {"from": "s", "scope": "world"}, 400, "network"),
         ("PUT", "/subscriptions/c%22", {"from": "s"}, 400, "cannot be a name"),
         (
             "PUT",

@@ -111,7 +111,7 @@ def test_prefixed_names_are_paths_or_else_iris(run, condition, matches):
         ("u:temp > 8", 1, "the prefix `u:` is not declared"),
         ("battery-level < 20", 8, "ambiguous"),
         ("STRSTART(id, 'a')", 1, "did you mean `STRSTARTS`?"),
-        ("RAND() < 0.5", 1, "has no function `RAND`"),
+        ("RANDOM() < 0.5", 1, "has no function `RANDOM`"),
         ("ABS(a, b)", 1, "ABS takes 1 argument, not 2"),
         ("REGEX(id, '(')", 1, "bad regular expression"),
         ("ts > '2026-13-05T04:00:00Z'^^xsd:dateTime", 6, "is not a valid"),
@@ -129,9 +129,9 @@ def test_a_bad_condition_is_refused_with_its_position(tmp_path, condition, colum
 
 @pytest.mark.parametrize("condition", ["temp > 8", "temp = 9", "temp IN (9, 10)", "temp = warm"])
 def test_a_value_of_the_wrong_type_is_counted(run, condition):
-    result = run(subscription(f"if: '{condition}'"), [{"temp": "9"}, {"other": 1}])
+    result = run(subscription(f"if: '{condition}'"), [{"temp": "09"}, {"other": 1}])
     assert result.out == ""
-    assert "such as a number in quotes: 1" in result.err
+    assert "such as text for a number: 1" in result.err
 
 
 @pytest.mark.parametrize(
@@ -199,3 +199,16 @@ subscriptions:
     events = run(config, [{"n": n} for n in range(1, 6)]).events
     assert [event["data"]["n"] for event in events if event["stream"] == "either"] == [1, 2, 4]
     assert [event["data"]["n"] for event in events if event["stream"] == "both"] == [2]
+
+
+@pytest.mark.bulk
+def test_a_subscription_to_a_range_takes_under_two_kilobytes(serve):
+    broker, count = serve("streams: {s: {}}"), 100_000
+    before = broker.resident_megabytes()
+    for start in range(0, count, 1000):
+        lines = (
+            json.dumps({"name": f"s{n}", "from": "s", "if": f"n >= {n} && n < {n + 1}"})
+            for n in range(start, start + 1000)
+        )
+        assert broker.request("POST", "/subscriptions", "\n".join(lines)).status < 300
+    assert (broker.resident_megabytes() - before) * 1024 / count < 2

@@ -12,7 +12,9 @@ import threading
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, weir
+
+pytestmark = pytest.mark.bulk
 
 EXPECTED = json.loads((ROOT / "bench" / "expected.json").read_text())
 RECORDINGS = {"chicago": "fixes.csv.gz", "austin": "austin-fixes.csv.gz"}
@@ -41,10 +43,11 @@ def generate(*words):
 
 @pytest.fixture
 def messages(request):
-    def messages_of(name):
-        if name == "simulation":
-            return generate("--synthetic", "100000", "--vehicles", "100", "--seed", "1")
-        return generate(request.getfixturevalue("test_data") / "gps" / RECORDINGS[name])
+    def messages_of(name, syntax="turtle"):
+        source = ["--synthetic", "100000", "--vehicles", "100", "--seed", "1"]
+        if name != "simulation":
+            source = [request.getfixturevalue("test_data") / "gps" / RECORDINGS[name]]
+        return generate(*source, "--format", syntax)
 
     return messages_of
 
@@ -137,3 +140,42 @@ def test_kills_at_random_moments_lose_and_double_nothing(serve, messages, facts,
     assert heard == facts(name, settings)
     if settings:
         assert checksum(heard) == expected(name, settings)
+
+
+@pytest.mark.parametrize("syntax", ["n3", "jsonld", "rdfxml", "en"])
+def test_every_format_gives_the_same_checksum(run, messages, syntax):
+    text = messages("austin", syntax if syntax in ("jsonld", "rdfxml") else "turtle")
+    if syntax == "en":
+        text = weir("convert", "--boundary", "line", "--output", "en", "-", stdin=text).out
+    result = run(config(BATCHES), text, "--format", syntax, "--output", "ntriples")
+    assert checksum(result.out.splitlines()) == expected("austin", BATCHES)
+
+
+def in_n3(rules):
+    """Jena's rules, for the few builtins that these use."""
+    names = {
+        "le": "notGreaterThan",
+        "ge": "notLessThan",
+        "equal": "equalTo",
+        "notEqual": "notEqualTo",
+    }
+
+    def clause(found):
+        name, terms = found[1], found[2].replace(",", " ").split()
+        if not name:
+            return " ".join(terms) + " ."
+        subject = terms[0] if len(terms) == 2 else f"({terms[0]} {terms[1]})"
+        builtin = {"quotient": "integerQuotient", **names}.get(name, name)
+        return f"{subject} math:{builtin} {terms[-1]} ."
+
+    text = re.sub(r"(?m)^\s*#.*| # .*", "", rules)
+    text = re.sub(r"(\w*)\(([^()]*)\),?", clause, text)
+    return re.sub(r"\[\w+:", "{", text).replace("->", "} => {").replace("]", "} .")
+
+
+def test_the_rules_in_n3_give_the_same_checksum(run, messages, tmp_path):
+    source = ROOT / "examples" / "traffic" / "traffic.rules"
+    (tmp_path / "traffic.n3").write_text(in_n3(source.read_text()))
+    settings = config(BATCHES).replace(str(source), "traffic.n3")
+    result = run(settings, messages("simulation"), "--output", "ntriples")
+    assert checksum(result.out.splitlines()) == expected("simulation", BATCHES)

@@ -8,7 +8,7 @@
 #include "store/disk.h"
 #include "support.h"
 
-enum { FILES_MAX = 512, NAME_SIZE = 32 };
+enum { FILES_MAX = 512, NAME_SIZE = 64 };
 
 typedef struct {
     char name[NAME_SIZE], durable_name[NAME_SIZE]; /* Empty if it has none. */
@@ -166,7 +166,7 @@ static faulty_disk *faulty_disk_create(unsigned failing_operation, bool loses_po
 }
 
 /* Of the bytes that were not synced, any length may be there, and with a hole in it. */
-static void faulty_disk_power_on(faulty_disk *self)
+static inline void faulty_disk_power_on(faulty_disk *self)
 {
     self->is_off = false;
     for (memory_file *file = self->files; file < self->files + self->file_count; file++) {

@@ -1,6 +1,7 @@
 /* What the unit tests share. */
 #pragma once
 
+#include <assert.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -23,6 +24,7 @@ static inline dice dice_for(unsigned seed)
 /* From 0 to `count` - 1. */
 static inline unsigned roll(dice *self, size_t count)
 {
+    assert(count > 0);
     self->state = self->state * 6364136223846793005U + 1442695040888963407U;
     return (unsigned)((self->state >> 33) % count);
 }

@@ -3,6 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/codec.h"
+#include "base/error.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "support.h"
@@ -162,7 +163,20 @@ TEST(a_decoder_fails_on_every_truncation)
     weir_buffer_free(&bytes);
 }
 
-RUN_TESTS(CASE(table_equals_an_array), CASE(calendar_equals_the_c_library),
-          CASE(times_as_devices_write_them), CASE(durations),
+TEST(a_suggestion_does_not_follow_the_order_of_offering)
+{
+    const char *const words[] = {"key3", "key0", "kez9", "key1"};
+    for (size_t first = 0; first < WEIR_COUNT(words); first++) {
+        weir_suggestion suggestion = {.typed = WEIR_SLICE("key2")};
+        for (size_t i = 0; i < WEIR_COUNT(words); i++) {
+            weir_suggestion_offer(&suggestion,
+                                  weir_slice_of(words[(first + i) % WEIR_COUNT(words)]));
+        }
+        assert_string_equal(weir_suggestion_phrase(&suggestion), "; did you mean `key0`?");
+    }
+}
+
+RUN_TESTS(CASE(a_suggestion_does_not_follow_the_order_of_offering), CASE(table_equals_an_array),
+          CASE(calendar_equals_the_c_library), CASE(times_as_devices_write_them), CASE(durations),
           CASE(utf8_check_equals_decoding_each_character),
           CASE(a_decoder_fails_on_every_truncation))

@@ -105,13 +105,13 @@ static weir_event read_event(weir_arena *arena, weir_slice turtle, const char *k
 {
     weir_error error;
     weir_reading reading = {.arena = arena, .limits = &WEIR_DEFAULT_LIMITS, .error = &error};
-    weir_events events = {0};
+    weir_message message = {0};
     const weir_slice text = weir_arena_format(arena, "@prefix : <urn:weir:data:>. %.*s",
                                               (int)turtle.length, turtle.data);
-    assert_int_equal(weir_message_read(&reading, (weir_framing){WEIR_TURTLE, WEIR_BOUNDARY_MESSAGE},
-                                       text, 1, &events),
-                     WEIR_OK);
-    weir_event event = events.count ? events.items[0] : (weir_event){0};
+    assert_int_equal(
+        weir_message_read(&reading, &(weir_framing){.format = WEIR_TURTLE}, text, 1, &message),
+        WEIR_OK);
+    weir_event event = message.events.count ? message.events.items[0] : (weir_event){0};
     weir_set_key(arena, WEIR_DEFAULT_TWIN, weir_term_string(arena, weir_slice_of(key)), &event);
     event.source = WEIR_SLICE("http");
     return event;
@@ -175,7 +175,8 @@ TEST(every_match_is_a_candidate_once)
                  each->found_count = 0, each++) {
                 if (!each->definition) continue;
                 const bool matches =
-                    weir_filter_matches(each->definition->filter, &sample, &(weir_budget){100000});
+                    weir_filter_matches(each->definition->filter, &sample,
+                                        &(weir_budget){.steps_left = 100000}, &(weir_rows){0});
                 if (each->found_count > 1 || each->found_count < matches) {
                     fail_msg("seed %u, step %u: %s", seed, step, each->definition->text.data);
                 }

@@ -3,6 +3,7 @@
  * snapshots taken and loaded on the way. */
 #include "naive_rules.h"
 #include "query/jena_parser.h"
+#include "rdf/vocabulary.h"
 #include "reason/reasoner.h"
 
 enum { EVENT_COUNT = 60, RULES_MAX = 7, SEED_COUNT = 1500 };
@@ -78,8 +79,14 @@ static void change_knowledge(trial *self, cube knowledge)
 {
     const weir_graph old = graph_of(self, &self->knowledge);
     const weir_graph new = graph_of(self, &knowledge);
-    WEIR_EACH (quad, &new) weir_quad_store_add(self->store, WEIR_LOADED, quad);
-    WEIR_EACH (quad, &old) weir_quad_store_remove(self->store, WEIR_LOADED, quad);
+    WEIR_EACH (quad, &new) {
+        quad->graph = weir_vocabulary->default_graph;
+        weir_quad_store_add(self->store, WEIR_LOADED, quad);
+    }
+    WEIR_EACH (quad, &old) {
+        quad->graph = weir_vocabulary->default_graph;
+        weir_quad_store_remove(self->store, WEIR_LOADED, quad);
+    }
     self->knowledge = knowledge;
 }
 
@@ -88,8 +95,8 @@ static void restart_from_snapshot(trial *self)
     weir_buffer bytes = {.arena = &self->arena};
     weir_reasoner_save(self->reasoner, &bytes);
     weir_reasoner_destroy(self->reasoner);
-    self->reasoner =
-        weir_reasoner_create(&self->spec, &self->dictionary, self->store, WEIR_NO_TERM);
+    self->reasoner = weir_reasoner_create(&self->spec, &self->dictionary, self->store,
+                                          weir_vocabulary->default_graph);
     weir_decoder in = {.rest = weir_buffer_slice(&bytes)};
     weir_reasoner_load(self->reasoner, &in);
     assert_true(!in.failed && in.rest.length == 0);
@@ -180,7 +187,7 @@ static const char *take_event(trial *self, int64_t time)
     const weir_intake intake = {.graph = &graph,
                                 .time = time,
                                 .arena = &self->arena,
-                                .budget = &(weir_budget){100000000},
+                                .budget = &(weir_budget){.steps_left = 100000000},
                                 .limits = &WEIR_DEFAULT_LIMITS};
     const weir_conclusions conclusions = weir_reasoner_take(self->reasoner, &intake);
     self->published_count += conclusions.facts.count;
@@ -220,8 +227,8 @@ static void start_trial(trial *self, weir_arena *rule_arena, weir_window window)
         fail_msg("%s\n%s", error.message, weir_buffer_string(&self->text));
     }
     self->store = weir_quad_store_create(&self->dictionary);
-    self->reasoner =
-        weir_reasoner_create(&self->spec, &self->dictionary, self->store, WEIR_NO_TERM);
+    self->reasoner = weir_reasoner_create(&self->spec, &self->dictionary, self->store,
+                                          weir_vocabulary->default_graph);
     self->knowledge = self->own = self->shown = empty_cube();
 }
 

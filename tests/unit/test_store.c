@@ -35,7 +35,7 @@ static weir_status configure(broker *self)
     weir_tree *top;
     weir_entry start = {.kind = WEIR_ENTRY_START,
                         .clock = self->clock,
-                        .start = {self->store->log.salt, WEIR_DEFAULT_LIMITS}};
+                        .start = {.broker = self->store->log.salt, .limits = WEIR_DEFAULT_LIMITS}};
     weir_entry define = {
         .kind = WEIR_ENTRY_DEFINE, .clock = self->clock, .define = {.is_config = true}};
     start.start.limits.retain_size = self->retain_size;
@@ -84,13 +84,12 @@ static weir_status publish(broker *self, unsigned number)
     }
     weir_reading reading = {
         .arena = &self->arena, .limits = &WEIR_DEFAULT_LIMITS, .error = &self->error};
-    weir_events events = {0};
-    WEIR_TRY(weir_message_read(&reading, (weir_framing){WEIR_JSON, WEIR_BOUNDARY_LINE},
-                               weir_buffer_slice(&text), 1, &events));
-    weir_entry entry = {
-        .kind = WEIR_ENTRY_PUBLISH,
-        .clock = self->clock,
-        .publish = {.stream = WEIR_SLICE("fleet"), .events = events.items, .count = events.count}};
+    weir_message message = {0};
+    WEIR_TRY(weir_message_read(&reading, &(weir_framing){.format = WEIR_JSON},
+                               weir_buffer_slice(&text), 1, &message));
+    weir_entry entry = {.kind = WEIR_ENTRY_PUBLISH,
+                        .clock = self->clock,
+                        .publish = {.stream = WEIR_SLICE("fleet"), .message = message}};
     assert_int_equal(weir_store_apply(self->store, &entry, NULL, &self->error), WEIR_OK);
     return weir_store_commit(self->store, &self->error);
 }
@@ -99,16 +98,18 @@ static weir_status read_on(broker *self, const char *name, uint64_t *cursor, wei
 {
     const weir_stream *stream =
         weir_catalog_find(&self->store->engine->catalog, weir_slice_of(name));
-    const weir_event_writer writer = {WEIR_NDJSON, &self->prefixes, 0};
+    weir_event_writer writer = {.format = WEIR_NDJSON, .prefixes = &self->prefixes};
     weir_log_places places = {0};
-    weir_status status =
-        weir_store_find(self->store, stream->id, *cursor, 10000, &places, &self->error);
+    weir_status status = weir_store_find(self->store, stream->id, (weir_slice){0}, *cursor, 10000,
+                                         &places, &self->error);
     for (size_t i = 0; i < places.count && status == WEIR_OK; i++) {
         const weir_event *event;
-        status =
-            weir_log_read(&self->store->log, places.items[i], &self->arena, &event, &self->error);
+        status = weir_log_read(&self->store->log, places.items[i], 0, &self->arena, &event,
+                               &self->error);
         if (status != WEIR_OK) break;
-        weir_event_write(&writer, out, &self->arena, stream->name, event);
+        assert_int_equal(
+            weir_event_write(&writer, out, &self->arena, stream->name, event, &self->error),
+            WEIR_OK);
         *cursor = event->sequence;
     }
     free(places.items);

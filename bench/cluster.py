@@ -1,0 +1,239 @@
+#!/usr/bin/env python3
+"""Run the traffic workload on clusters of 1, 2, 4 and 8 nodes, on a real Kafka broker."""
+
+import argparse
+import hashlib
+import http.client
+import json
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from broker import BATCH, Broker, running, sent_by
+from jena import BENCH, ROOT, WORK
+from network import wait_for
+from traffic import run_weir, simulate
+
+PARTITIONS, PUBLISHERS = 16, 8
+RATE, STEADY_BATCH, STEADY_SECONDS = 2000, 20, 10
+RATIO_MAX = 1.5
+
+
+class Kafka(NamedTuple):
+    port: int
+    process: Broker  # only for its CPU time
+    folder: Path
+
+
+class Flood(NamedTuple):
+    seconds: float
+    cpu: float  # microseconds an event, of all nodes
+    kafka_cpu: float
+    kafka_bytes: float  # an event, on its disk
+    shares: list[float]  # of the events
+    cpu_shares: list[float]
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def running_kafka() -> Iterator[Kafka]:
+    port = free_port()
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        command = [sys.executable, str(ROOT / "scripts" / "kafka.py"), "--folder", folder]
+        command += ["--port", str(port), "--controller-port", str(free_port()), "--optimise"]
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as java:
+            try:
+                wait_for(lambda: is_listening(port))
+                yield Kafka(port, Broker(java.pid, port), Path(folder))
+            finally:
+                java.kill()
+
+
+def is_shared_out(nodes: list[Broker]) -> bool:
+    shares = [json.loads(node.call("GET", "/status"))["cluster"] for node in nodes]
+    own = sorted(each for share in shares for each in share["own"])
+    return own == list(range(PARTITIONS)) and all(s["own"] and "problem" not in s for s in shares)
+
+
+@contextmanager
+def running_cluster(kafka: Kafka, count: int) -> Iterator[list[Broker]]:
+    config = (BENCH / "weir.yaml").read_text().replace("../examples", str(ROOT / "examples"))
+    fields = {
+        "kafka": f"127.0.0.1:{kafka.port}",
+        "name": uuid.uuid4().hex,
+        "partitions": PARTITIONS,
+    }
+    with ExitStack() as stack:
+        config += f"cluster: {json.dumps(fields | {'timeout': '30s'})}\n"
+        nodes = [stack.enter_context(running(config)) for _ in range(count)]
+        wait_for(lambda: is_shared_out(nodes))
+        yield nodes
+
+
+def disk_bytes(kafka: Kafka) -> int:
+    return sum(path.stat().st_size for path in kafka.folder.glob("data/*/*.log"))
+
+
+def split_by_taxi(lines: list[str]) -> list[list[str]]:
+    """Batches for each publisher. A taxi keeps to one, so that its fixes stay in order."""
+    numbers: dict[str, int] = {}
+    parts: list[list[str]] = [[] for _ in range(PUBLISHERS)]
+    for line in lines:
+        taxi = line.split("t:vehicle ")[1].split()[0]
+        parts[numbers.setdefault(taxi, len(numbers)) % PUBLISHERS].append(line)
+    return [["".join(part[n : n + BATCH]) for n in range(0, len(part), BATCH)] for part in parts]
+
+
+def flood(kafka: Kafka, nodes: list[Broker], parts: list[list[str]], count: int) -> Flood:
+    def publish(number: int) -> None:
+        own = Broker(0, nodes[number % len(nodes)].connection.port)
+        for body in parts[number]:
+            own.call("POST", "/streams/gps/events", body)
+
+    before = [each.cpu_seconds() for each in [*nodes, kafka.process]]
+    size, start = disk_bytes(kafka), time.monotonic()
+    with ThreadPoolExecutor(PUBLISHERS) as pool:
+        list(pool.map(publish, range(PUBLISHERS)))
+    wait_for(lambda: sum(sent_by(node, "gps") for node in nodes) == count)
+    seconds = time.monotonic() - start
+    time.sleep(0.5)  # The last transactions count too.
+    after = [each.cpu_seconds() for each in [*nodes, kafka.process]]
+    *spent, by_kafka = (late - early for late, early in zip(after, before, strict=True))
+    return Flood(
+        seconds,
+        1e6 * sum(spent) / count,
+        1e6 * by_kafka / count,
+        (disk_bytes(kafka) - size) / count,
+        [sent_by(node, "gps") / count for node in nodes],
+        [each / sum(spent) for each in spent],
+    )
+
+
+def checksum(node: Broker) -> str:
+    facts: set[str] = set()
+    after = ""
+    while True:
+        node.connection.request(
+            "GET", f"/streams/traffic/events?format=ntriples&limit=99999{after}"
+        )
+        reply = node.connection.getresponse()
+        lines = reply.read().decode().splitlines(keepends=True)
+        if not lines:
+            return hashlib.sha256("".join(sorted(facts)).encode()).hexdigest()
+        facts.update(lines)
+        after = f"&after={reply.headers['Weir-Cursor']}"
+
+
+def follow(reply: http.client.HTTPResponse, delays: list[float]) -> None:
+    while len(delays) < RATE * STEADY_SECONDS // STEADY_BATCH and (line := reply.readline()):
+        if line.startswith(b"data: "):
+            delays.append(time.monotonic() - json.loads(line[6:])["data"]["sent"])
+
+
+def steady(nodes: list[Broker]) -> tuple[float, float, float]:
+    """Milliseconds from sending to a subscriber's hearing, p50 and p99; and CPU as in a flood."""
+    nodes[0].call("PUT", "/streams/probes", "{key: id}")
+    nodes[0].call("PUT", "/subscriptions/heard", "{from: probes, if: n = 0}")
+    reader = http.client.HTTPConnection("127.0.0.1", nodes[-1].connection.port, timeout=60)
+    reader.request("GET", "/streams/heard/events?after=now", None, {"Accept": "text/event-stream"})
+    delays: list[float] = []
+    follower = threading.Thread(target=follow, args=(reader.getresponse(), delays))
+    follower.start()
+    time.sleep(2)
+
+    def send(number: int, due: float) -> None:
+        keys = [f"k{(number * 7 + n) % 1000}" for n in range(STEADY_BATCH)]
+        body = "".join(f'{{"id":"{key}","n":{n},"sent":{due}}}\n' for n, key in enumerate(keys))
+        own = Broker(0, nodes[number % len(nodes)].connection.port)
+        own.call("POST", "/streams/probes/events", body, "application/json")
+
+    before, start = sum(node.cpu_seconds() for node in nodes), time.monotonic()
+    with ThreadPoolExecutor(64) as pool:
+        for number in range(RATE * STEADY_SECONDS // STEADY_BATCH):
+            due = start + number * STEADY_BATCH / RATE
+            time.sleep(max(0, due - time.monotonic()))
+            pool.submit(send, number, due)
+    follower.join()
+    reader.close()
+    if len(delays) != RATE * STEADY_SECONDS // STEADY_BATCH:
+        sys.exit("Some events were not heard.")
+    cuts = statistics.quantiles(delays, n=100)
+    spent = sum(node.cpu_seconds() for node in nodes) - before
+    return 1e3 * cuts[49], 1e3 * cuts[98], 1e6 * spent / (RATE * STEADY_SECONDS)
+
+
+def spread(shares: list[float]) -> str:
+    return f"{100 * min(shares):3.0f} to {100 * max(shares):3.0f}%"
+
+
+def report(floods: dict[int, list[Flood]], steadies: dict[int, list[tuple[float, ...]]]) -> float:
+    print("\nNodes  Seconds  Share of events  Share of CPU  CPU/event  Ratio  Kafka's  Its disk")
+    middles = {
+        n: sorted(runs, key=lambda run: run.cpu)[len(runs) // 2] for n, runs in floods.items()
+    }
+    for count, run in middles.items():
+        print(
+            f"{count:5}  {run.seconds:7.1f}  {spread(run.shares):>15}  "
+            f"{spread(run.cpu_shares):>12}  {run.cpu:6.1f} us  {run.cpu / middles[1].cpu:5.2f}  "
+            f"{run.kafka_cpu:4.1f} us  {run.kafka_bytes:6.0f} B"
+        )
+    print(f"\nAt {RATE:,} events a second:\nNodes     p50     p99  CPU/event")
+    for count, runs in steadies.items():
+        p50, p99, cpu = (statistics.median(each) for each in zip(*runs, strict=True))
+        print(f"{count:5}  {p50:3.0f} ms  {p99:3.0f} ms  {cpu:6.0f} us")
+    return max(run.cpu for run in middles.values()) / middles[1].cpu
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--messages", type=int, default=500_000)
+    parser.add_argument("--rounds", type=int, default=3, help="of each size, taken in turn")
+    options = parser.parse_args()
+    WORK.mkdir(parents=True, exist_ok=True)
+    path = simulate(options.messages)
+    wanted = run_weir(path).checksum
+    with path.open() as file:
+        parts = split_by_taxi(list(file))
+    floods: dict[int, list[Flood]] = {count: [] for count in (1, 2, 4, 8)}
+    steadies: dict[int, list[tuple[float, ...]]] = {count: [] for count in floods}
+    with running_kafka() as kafka:
+        with running_cluster(kafka, 2) as nodes:  # This warms Java up.
+            flood(kafka, nodes, parts, options.messages)
+            for _ in range(6):
+                steady(nodes)
+        for number in range(1, options.rounds + 1):
+            print(f"Round {number} of {options.rounds}", flush=True)
+            for count in floods:
+                with running_cluster(kafka, count) as nodes:
+                    floods[count].append(flood(kafka, nodes, parts, options.messages))
+                    steadies[count].append(steady(nodes))
+                    if checksum(nodes[0]) != wanted:
+                        sys.exit(f"The output of {count} nodes differs from that of `weir run`.")
+    if report(floods, steadies) > RATIO_MAX:
+        sys.exit(f"The CPU time for an event grew by over {RATIO_MAX}x.")
+
+
+if __name__ == "__main__":
+    main()

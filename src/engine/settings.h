@@ -1,0 +1,11 @@
+/* The parts of a config that name no file, which a backtest takes too. */
+#pragma once
+
+#include "base/limits.h"
+#include "rdf/prefixes.h"
+#include "syntax/tree.h"
+
+/* Each leaves as it was what `map` does not have. That may be NULL, and must outlive the prefixes.
+ */
+weir_status weir_read_prefixes(weir_prefixes *prefixes, const weir_tree *map, weir_error *error);
+weir_status weir_read_limits(weir_limits *limits, const weir_tree *map, weir_error *error);
