@@ -22,6 +22,10 @@ if(WEIR_SANITIZE)
   add_compile_definitions(WEIR_SANITIZE)
 else()
   add_compile_options(-O3 -D_FORTIFY_SOURCE=2 -fno-plt)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # Else each large struct is cleared or copied by `rep`, which is slow to start.
+    add_compile_options(-mmemset-strategy=libcall:-1:noalign -mmemcpy-strategy=libcall:-1:noalign)
+  endif()
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 

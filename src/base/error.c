@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/runs.h"
 #include "base/text.h"
 
 void weir_error_set_list(weir_error *error, weir_position position, weir_status status,
@@ -37,7 +38,13 @@ void weir_error_prefix(weir_error *error, const char *format, ...)
 
 weir_position weir_position_after(weir_position start, weir_slice text)
 {
+    static const weir_byte_class plain = WEIR_BYTE_CLASS(~WEIR_BYTE('\n'), false);
     for (size_t i = 0; i < text.length; i++) {
+        if (text.length - i >= 16) {
+            const size_t run = weir_run_length(&plain, (weir_slice){text.data + i, text.length - i - 1});
+            start.column += (uint32_t)run;
+            i += run;
+        }
         if (text.data[i] == '\n') {
             start = (weir_position){start.line + 1, 1};
         } else if (!weir_utf8_continues(text.data[i])) {

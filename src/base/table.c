@@ -62,6 +62,12 @@ void *weir_table_next(const weir_table *table, size_t *cursor)
     return NULL;
 }
 
+void weir_table_clear(weir_table *table)
+{
+    if (table->count) memset(table->slots, 0, table->capacity * sizeof *table->slots);
+    table->count = 0;
+}
+
 void weir_table_free(weir_table *table)
 {
     free(table->slots);

@@ -63,6 +63,9 @@ void weir_table_remove(weir_table *table, uint64_t hash, const void *item);
 /* Every item, in an order that differs between processes. `*cursor` starts at 0. */
 void *weir_table_next(const weir_table *table, size_t *cursor);
 
+/* Removes every item, but keeps the slots. */
+void weir_table_clear(weir_table *table);
+
 /* Frees the slots, not the items. */
 void weir_table_free(weir_table *table);
 

@@ -152,7 +152,7 @@ static weir_status join(weir_connector *source, weir_arena *arena, const weir_ar
     weir_graph_scope_blanks(arena, &event->graph, WEIR_SLICE("n"), WEIR_NO_TERM, WEIR_NO_TERM);
     WEIR_EACH (quad, &event->graph) WEIR_ARENA_PUSH(arena, &joined.graph, *quad);
     joined.given_id = event->given_id;
-    joined.is_whole_document = false;
+    joined.stencil = NULL;
     *event = joined;
     return WEIR_OK;
 }

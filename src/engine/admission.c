@@ -293,7 +293,7 @@ void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
     }
     if (!has_blank) return;
 
-    event->is_whole_document = false;
+    event->stencil = NULL;
     char room[24] = "e";
     char *end = weir_write_digits(room + 1, origin.sequence, 1);
     *end++ = '_';

@@ -1,37 +1,36 @@
 #include "engine/lazy_graph.h"
 
-#include <assert.h>
-
 #include "rdf/encoding.h"
-#include "syntax/turtle_reader.h"
 
-static void mark_stale(weir_lazy_graphs *all, weir_lazy_graph *lazy)
+static weir_buffer *start_afresh(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_stencil *stencil)
 {
-    if (!all || lazy->stale_place) return;
-    WEIR_PUSH(&all->stale, lazy);
-    lazy->stale_place = all->stale.count;
+    if (stencil != lazy->stencil) {
+        weir_stencil_hold(stencil);
+        weir_stencil_release(lazy->stencil);
+        lazy->stencil = stencil;
+    }
+    if (all && !lazy->stale_place) {
+        WEIR_PUSH(&all->stale, lazy);
+        lazy->stale_place = all->stale.count;
+    }
+    lazy->content.length = 0;
+    return &lazy->content;
 }
 
 void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph)
 {
-    lazy->content.length = 0;
-    lazy->is_text = false;
-    weir_encode_graph(&lazy->content, graph);
-    mark_stale(all, lazy);
+    weir_encode_graph(start_afresh(all, lazy, NULL), graph);
 }
 
 void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content)
 {
-    lazy->content.length = 0;
-    lazy->is_text = false;
-    weir_put(&lazy->content, content);
-    mark_stale(all, lazy);
+    weir_put(start_afresh(all, lazy, NULL), content);
 }
 
-void weir_lazy_graph_set_text(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice document)
+void weir_lazy_graph_set_values(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_stencil *stencil,
+                                weir_slice values)
 {
-    weir_lazy_graph_set_encoded(all, lazy, document);
-    lazy->is_text = true;
+    weir_put(start_afresh(all, lazy, stencil), values);
 }
 
 static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
@@ -48,20 +47,13 @@ static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
 
 weir_graph weir_lazy_graph_get(const weir_lazy_graph *lazy, weir_arena *arena)
 {
-    if (!lazy->is_text) return decode(&lazy->content, arena);
-    weir_error error;
-    weir_reading reading = {.arena = arena, .limits = &WEIR_DOCUMENT_LIMITS, .error = &error};
-    weir_graph graph = {0};
-    const weir_status status =
-        weir_turtle_read(&reading, WEIR_TRIG, weir_buffer_slice(&lazy->content), WEIR_NOWHERE,
-                         &(weir_prefixes){.arena = arena}, &graph);
-    assert(status == WEIR_OK);
-    return graph;
+    if (!lazy->stencil) return decode(&lazy->content, arena);
+    return weir_stencil_restore(lazy->stencil, arena, weir_buffer_slice(&lazy->content));
 }
 
 void weir_lazy_graph_encode(const weir_lazy_graph *lazy, weir_buffer *out)
 {
-    if (!lazy->is_text) {
+    if (!lazy->stencil) {
         weir_put(out, weir_buffer_slice(&lazy->content));
         return;
     }
@@ -90,6 +82,7 @@ void weir_lazy_graph_drop(weir_lazy_graphs *all, weir_lazy_graph *lazy)
     weir_arena arena = {0};
     change_store(all, lazy, decode(&lazy->indexed, &arena), weir_quad_store_remove);
     weir_arena_free(&arena);
+    weir_stencil_release(lazy->stencil);
     weir_buffer_free(&lazy->content);
     weir_buffer_free(&lazy->indexed);
 }
@@ -102,7 +95,7 @@ void weir_lazy_graphs_flush(weir_lazy_graphs *all)
         const weir_graph old = decode(&lazy->indexed, &arena);
         const weir_graph new = weir_lazy_graph_get(lazy, &arena);
         lazy->indexed.length = lazy->stale_place = 0;
-        if (lazy->is_text) {
+        if (lazy->stencil) {
             weir_encode_graph(&lazy->indexed, &new);
         } else {
             weir_put(&lazy->indexed, weir_buffer_slice(&lazy->content));

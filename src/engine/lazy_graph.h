@@ -1,17 +1,18 @@
 /* Graphs that belong in the knowledge base, but enter its indexes only when someone reads it.
  *
  * A twin's state is overwritten far more often than it is asked for. Kept as bytes, an update costs
- * one pass over the event, or one copy of its text, and the indexes see only the latest of many. */
+ * one pass over the event, or one copy of its values, and the indexes see only the latest of many. */
 #pragma once
 
 #include "base/buffer.h"
 #include "knowledge/quad_store.h"
+#include "syntax/stencil.h"
 
 /* Starts zeroed but for `name`, and must not move. */
 typedef struct {
     weir_term name;      /* The graph that its triples have in the store. */
-    weir_buffer content; /* TriG if `is_text`; else weir_encode_graph's, perhaps several times. */
-    bool is_text;
+    weir_buffer content; /* The stencil's values; else weir_encode_graph's, perhaps several times. */
+    weir_stencil *stencil;
     weir_buffer indexed; /* What the store has now, encoded. */
     size_t stale_place;  /* From 1, in the owner's `stale`; 0 if the store is up to date. */
 } weir_lazy_graph;
@@ -27,9 +28,7 @@ typedef struct {
  * term. The owner can use both for notes of its own. */
 void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph);
 void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content);
-
-/* `document` must have been read without an error before, and have no blank nodes. */
-void weir_lazy_graph_set_text(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice document);
+void weir_lazy_graph_set_values(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_stencil *stencil, weir_slice values);
 
 /* Appends the content as weir_encode_graph would. */
 void weir_lazy_graph_encode(const weir_lazy_graph *lazy, weir_buffer *out);

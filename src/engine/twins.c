@@ -136,8 +136,8 @@ void weir_twins_set(weir_twins *twins, weir_arena *arena, const weir_event *even
 {
     twin *found = visit(twins, event, now);
     found->times.heard = now;
-    if (event->is_whole_document && !state->is_merged) {
-        weir_lazy_graph_set_text(twins->graphs, &found->state, event->bytes);
+    if (event->stencil && !state->is_merged) {
+        weir_lazy_graph_set_values(twins->graphs, &found->state, event->stencil, event->values);
     } else {
         weir_lazy_graph_set(twins->graphs, &found->state, &state->graph);
     }

@@ -20,12 +20,6 @@ static inline weir_term weir_hold(weir_dictionary *dictionary, weir_term term)
     return term;
 }
 
-static inline void weir_dictionary_prefetch(const weir_dictionary *dictionary, weir_term term)
-{
-    if (weir_term_tag(term) == WEIR_TAG_LOOSE)
-        weir_table_prefetch(&dictionary->nodes, weir_term_node(term)->hash);
-}
-
 static inline void weir_release(weir_dictionary *dictionary, weir_term term)
 {
     if (term && weir_term_tag(term) == WEIR_TAG_INTERNED &&

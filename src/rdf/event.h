@@ -53,7 +53,9 @@ typedef struct {
     /* Also set by the reader, but not stored. */
     weir_slice bytes; /* Its part of the message. Named graphs share theirs, and parts have none. */
     weir_position position; /* Where `bytes` starts. */
-    bool is_whole_document; /* Read by itself as TriG, `bytes` gives just its graph. */
+    /* If set, its graph is just what that makes of `values`: see syntax/stencil.h. */
+    struct weir_stencil *stencil;
+    weir_slice values;
     bool may_count_days;    /* It is a row with a column of numbers that could all be dates. */
     weir_term graph_name;   /* The named graph that it was. */
     weir_term generated_at; /* That graph's prov:generatedAtTime. */

@@ -1,31 +1,12 @@
 #include "rdf/iri.h"
 
-#include <endian.h>
-
 #include "base/text.h"
 
-const bool weir_iri_forbids[256] = {
-    [0 ... ' '] = true, ['<'] = true, ['>'] = true, ['"'] = true, ['{'] = true,
-    ['}'] = true,       ['|'] = true, ['^'] = true, ['`'] = true, ['\\'] = true,
-};
+const weir_byte_class weir_iri_bytes = WEIR_BYTE_CLASS(WEIR_IRI_BYTES, true);
 
 size_t weir_iri_allowed_length(weir_slice text)
 {
-    /* Sixteen bytes at a time, in whatever vector instructions the compiler has. */
-    typedef uint8_t bytes __attribute__((vector_size(16)));
-    size_t length = 0;
-    for (; text.length - length >= sizeof(bytes); length += sizeof(bytes)) {
-        bytes c;
-        uint64_t found[2];
-        memcpy(&c, text.data + length, sizeof c);
-        c = (bytes)((c <= ' ') | (c == '"') | ((c | 2) == '>') | ((c | 2) == '^') | (c == '`') |
-                    ((bytes)(c - '{') <= 2));
-        memcpy(found, &c, sizeof found);
-        if (found[0]) return length + (size_t)__builtin_ctzll(le64toh(found[0])) / 8;
-        if (found[1]) return length + 8 + (size_t)__builtin_ctzll(le64toh(found[1])) / 8;
-    }
-    while (length < text.length && !weir_iri_forbids[(uint8_t)text.data[length]]) length++;
-    return length;
+    return weir_run_length(&weir_iri_bytes, text);
 }
 
 size_t weir_iri_scheme_length(weir_slice iri)
@@ -135,7 +116,7 @@ weir_slice weir_iri_resolve(weir_arena *arena, weir_slice base, weir_slice refer
 void weir_put_iri_safe(weir_buffer *out, weir_slice text)
 {
     for (size_t i = 0; i < text.length; i++) {
-        if (weir_iri_forbids[(uint8_t)text.data[i]]) {
+        if (!weir_class_has(&weir_iri_bytes, text.data[i])) {
             weir_put_percent_encoded(out, (weir_slice){text.data + i, 1});
         } else {
             weir_put_char(out, text.data[i]);

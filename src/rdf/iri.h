@@ -2,11 +2,14 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/runs.h"
 
-/* For each byte, whether an IRI may not hold it. */
-extern const bool weir_iri_forbids[256];
+/* The ASCII characters that an IRI may hold. */
+#define WEIR_IRI_BYTES (WEIR_BYTES('!', 0x7F) & ~(WEIR_BYTE('<') | WEIR_BYTE('>') | WEIR_BYTE('"') | WEIR_BYTES('{', '}') | WEIR_BYTE('^') | WEIR_BYTE('`') | WEIR_BYTE('\\')))
 
-/* The length of the longest start of `text` that has none of those. */
+extern const weir_byte_class weir_iri_bytes;
+
+/* The length of the longest start of `text` that has only those, and what is not ASCII. */
 size_t weir_iri_allowed_length(weir_slice text);
 
 /* The length of the scheme, without its colon; 0 if `iri` is a relative reference. */

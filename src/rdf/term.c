@@ -73,28 +73,36 @@ weir_term weir_term_date_time(weir_time time, uint64_t precision)
     return (weir_term)time << 5 | precision / 3 << 3 | WEIR_TAG_DATE_TIME;
 }
 
-/* Takes "-12" or "-12.50", but not "+12", "012", "-0", ".5" or "5.". */
-static weir_term inline_number(weir_slice text, bool has_point)
+static inline const char *take_digits(const char *at, const char *end, int64_t *digits)
+{
+    for (unsigned digit; at < end && (digit = (unsigned)(*at - '0')) < 10; at++) {
+        *digits = *digits * 10 + digit;
+    }
+    return at;
+}
+
+weir_term weir_term_inline_number(weir_slice text)
 {
     const bool negative = text.length > 0 && text.data[0] == '-';
-    const weir_slice body = weir_slice_after(text, negative);
-    if (body.length == 0 || body.length > 18) return WEIR_NO_TERM;
-    if (body.length > 1 && body.data[0] == '0' && body.data[1] != '.') return WEIR_NO_TERM;
+    if (text.length - negative == 0 || text.length - negative > 18) return WEIR_NO_TERM;
+    const char *const start = text.data + negative;
+    const char *const end = text.data + text.length;
     int64_t digits = 0;
-    size_t point = 0;
-    for (size_t i = 0; i < body.length; i++) {
-        if (weir_is_digit(body.data[i])) {
-            digits = digits * 10 + (body.data[i] - '0');
-        } else if (body.data[i] == '.' && i > 0 && point == 0) {
-            point = i;
-        } else {
-            return WEIR_NO_TERM;
-        }
+    const char *const point = take_digits(start, end, &digits);
+    if (point == start || (*start == '0' && point > start + 1) ||
+        (point < end && (*point != '.' || take_digits(point + 1, end, &digits) < end)) ||
+        (negative && digits == 0)) {
+        return WEIR_NO_TERM;
     }
-    if ((negative && digits == 0) || has_point != (point > 0)) return WEIR_NO_TERM;
     if (negative) digits = -digits;
-    return has_point ? weir_term_decimal(digits, body.length - point - 1)
-                     : weir_term_integer(digits);
+    return point == end ? weir_term_integer(digits)
+                        : weir_term_decimal(digits, (uint64_t)(end - point - 1));
+}
+
+static weir_term inline_number(weir_slice text, weir_tag tag)
+{
+    const weir_term number = weir_term_inline_number(text);
+    return weir_term_tag(number) == tag ? number : WEIR_NO_TERM;
 }
 
 static weir_term inline_date_time(weir_slice text)
@@ -114,8 +122,8 @@ static weir_term inline_date_time(weir_slice text)
 static weir_term inline_literal(weir_slice text, weir_family family)
 {
     switch (family) {
-    case WEIR_FAMILY_INTEGER: return inline_number(text, false);
-    case WEIR_FAMILY_DECIMAL: return inline_number(text, true);
+    case WEIR_FAMILY_INTEGER: return inline_number(text, WEIR_TAG_INTEGER);
+    case WEIR_FAMILY_DECIMAL: return inline_number(text, WEIR_TAG_DECIMAL);
     case WEIR_FAMILY_DATE_TIME: return inline_date_time(text);
     case WEIR_FAMILY_BOOLEAN:
         if (weir_slice_is(text, "true")) return weir_term_boolean(true);

@@ -166,6 +166,9 @@ static inline weir_term weir_term_integer(int64_t value)
 weir_term weir_term_decimal(int64_t digits, uint64_t scale);
 weir_term weir_term_date_time(weir_time time, uint64_t precision);
 
+/* From "-12" or "-12.50", but not from "+12", "012", "-0", ".5" or "5.". */
+weir_term weir_term_inline_number(weir_slice text);
+
 static inline weir_term weir_term_boolean(bool value)
 {
     return (value ? 8U : 0U) | WEIR_TAG_BOOLEAN;

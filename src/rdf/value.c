@@ -86,26 +86,9 @@ uint64_t weir_value_hash_slowly(weir_term term)
     return weir_value_place(term, &place) ? weir_hash_real(place) : weir_term_hash(term);
 }
 
-static weir_term calculate_integers(weir_operation operation, int64_t a, int64_t b)
+weir_term weir_value_calculate_slowly(weir_arena *arena, weir_operation operation, weir_term a,
+                                      weir_term b)
 {
-    int64_t product;
-    switch (operation) {
-    case WEIR_ADD: return weir_term_integer(a + b);
-    case WEIR_SUBTRACT: return weir_term_integer(a - b);
-    case WEIR_MULTIPLY:
-        return __builtin_mul_overflow(a, b, &product) ? WEIR_NO_TERM : weir_term_integer(product);
-    default: return WEIR_NO_TERM;
-    }
-}
-
-weir_term weir_value_calculate(weir_arena *arena, weir_operation operation, weir_term a,
-                               weir_term b)
-{
-    if (weir_term_tag(a) == WEIR_TAG_INTEGER && weir_term_tag(b) == WEIR_TAG_INTEGER) {
-        const weir_term word =
-            calculate_integers(operation, weir_inline_value(a), weir_inline_value(b));
-        if (word) return word;
-    }
     weir_number x;
     weir_number y;
     weir_number result;

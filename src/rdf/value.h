@@ -51,9 +51,23 @@ __attribute__((always_inline)) static inline uint64_t weir_value_hash(weir_term 
     return weir_value_hash_slowly(term);
 }
 
+weir_term weir_value_calculate_slowly(weir_arena *arena, weir_operation operation, weir_term a,
+                                      weir_term b);
+
 /* The result of an operation on two numbers; WEIR_NO_TERM if either is none, or it fails. */
-weir_term weir_value_calculate(weir_arena *arena, weir_operation operation, weir_term a,
-                               weir_term b);
+static inline weir_term weir_value_calculate(weir_arena *arena, weir_operation operation,
+                                             weir_term a, weir_term b)
+{
+    if (weir_term_tag(a) == WEIR_TAG_INTEGER && weir_term_tag(b) == WEIR_TAG_INTEGER &&
+        operation <= WEIR_MULTIPLY) {
+        const int64_t x = (int64_t)a >> 3;
+        const int64_t y = (int64_t)b >> 3;
+        int64_t result = operation == WEIR_ADD ? x + y : x - y;
+        const bool overflows = operation == WEIR_MULTIPLY && __builtin_mul_overflow(x, y, &result);
+        if (!overflows && weir_term_integer(result)) return weir_term_integer(result);
+    }
+    return weir_value_calculate_slowly(arena, operation, a, b);
+}
 
 /* An event's time from ISO 8601, or from seconds, milliseconds, microseconds or nanoseconds since
  * 1970, told apart by magnitude. */

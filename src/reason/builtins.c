@@ -454,19 +454,22 @@ static bool run_on_list(running *self)
         WEIR_EACH (member, &members) {
             weir_term triple[] = {argument(self, 0), argument(self, 1), argument(self, 2)};
             triple[builtin->detail] = *member;
-            weir_inference_derive(self->inference, triple, NULL);
+            weir_inference_derive(self->inference, triple, WEIR_SPO, NULL);
         }
         return true;
     }
 }
 
-static bool run_any(weir_inference *inference, const weir_call *call)
+bool weir_builtin_run(weir_inference *inference, const weir_call *call)
 {
     running state = {inference, call, call->binds};
     running *self = &state;
     const weir_builtin *builtin = call->builtin;
     bool holds;
     switch (builtin->kind) {
+    case WEIR_BUILTIN_ARITHMETIC:
+        return give_number(self, 2, calculate(inference, (weir_operation)builtin->detail,
+                                     argument(self, 0), argument(self, 1)));
     case WEIR_BUILTIN_COMPARE: return compare(self, &holds) && holds;
     case WEIR_BUILTIN_EXTREME:
         return compare(self, &holds) &&
@@ -494,22 +497,4 @@ static bool run_any(weir_inference *inference, const weir_call *call)
     case WEIR_BUILTIN_COUNT_LITERALS: return count_literals(self);
     default: return run_on_list(self);
     }
-}
-
-bool weir_builtin_run(weir_inference *inference, const weir_call *call)
-{
-    /* Nearly every call is arithmetic, or compares two numbers. */
-    const weir_builtin *builtin = call->builtin;
-    if (builtin->kind != WEIR_BUILTIN_COMPARE && builtin->kind != WEIR_BUILTIN_ARITHMETIC) {
-        return run_any(inference, call);
-    }
-    const weir_term a = weir_inference_term(inference, call->arguments.items[0]);
-    const weir_term b = weir_inference_term(inference, call->arguments.items[1]);
-    if (builtin->kind == WEIR_BUILTIN_ARITHMETIC) {
-        return give_number(&(running){inference, call, call->binds}, 2,
-                           calculate(inference, (weir_operation)builtin->detail, a, b));
-    }
-    const weir_order order = weir_value_compare(a, b);
-    return order == WEIR_UNORDERED ? run_any(inference, call)
-                                   : (unsigned)builtin->detail & 1U << (order - WEIR_LESS);
 }

@@ -16,14 +16,17 @@ static bool matches_slowly(const weir_inference *self, const weir_step *step,
     return true;
 }
 
-/* `like` has the terms of the known places. All of them are interned, since only patterns bind a
- * pattern's variables, so comparing words will do. */
+static inline void bind(weir_inference *self, const weir_step *step, const weir_term triple[3])
+{
+    for (size_t place = 0; place < 3; place++) self->bindings[step->binds[place]] = triple[place];
+}
+
+/* `like` has the terms of the known places. All of them are the window's words, since only patterns
+ * bind a pattern's variables, so comparing words will do. */
 static inline bool matches(weir_inference *self, const weir_step *step, const weir_term like[3],
                            const weir_term triple[3])
 {
-    self->bindings[step->binds[0]] = triple[0];
-    self->bindings[step->binds[1]] = triple[1];
-    self->bindings[step->binds[2]] = triple[2];
+    bind(self, step, triple);
     if (step->by_value | step->repeats) return matches_slowly(self, step, triple);
     return (!(step->known & WEIR_S) || like[0] == triple[0]) &&
            (!(step->known & WEIR_P) || like[1] == triple[1]) &&
@@ -34,35 +37,40 @@ static void fire(weir_inference *self, const weir_plan *plan)
 {
     WEIR_EACH (head, &plan->heads) {
         const weir_operand *at = head->pattern.at;
-        const weir_term triple[] = {weir_inference_term(self, at[0]),
+        weir_term triple[] = {weir_inference_term(self, at[0]),
                                     weir_inference_term(self, at[1]),
                                     weir_inference_term(self, at[2])};
         if (self->prover) weir_prover_note(self->prover, plan->rule, self->bindings, triple);
-        weir_inference_derive(self, triple, head->relation);
+        weir_inference_derive(self, triple, head->computed, head->relation);
     }
     WEIR_EACH (action, &plan->rule->actions) weir_builtin_run(self, action);
 }
 
-/* The recursion between these is as deep as a plan is long. */
-static void run_from(weir_inference *self, const weir_plan *plan, const weir_step *step);
+/* How long the match so far lasts, and when its last premise came to hold. */
+typedef struct {
+    weir_stamp stamp;
+    weir_time born;
+} span;
 
-static inline void continue_with(weir_inference *self, const weir_plan *plan, const weir_step *step,
-                                 const weir_fact *premise)
+static inline span narrowed(span match, const weir_fact *premise)
 {
-    const weir_stamp stamp = self->stamp;
-    const weir_time born = self->born;
-    if (premise->stamp < stamp) self->stamp = premise->stamp;
-    if (premise->born > born) self->born = premise->born;
-    run_from(self, plan, step + 1);
-    self->stamp = stamp;
-    self->born = born;
+    return (span){premise->stamp < match.stamp ? premise->stamp : match.stamp,
+                  premise->born > match.born ? premise->born : match.born};
+}
+
+/* The recursion between this and the joins is as deep as a plan is long. */
+static void run_from(weir_inference *self, const weir_step *step, span match);
+
+/* One whose turn is yet to come will make the join then, unless it will join only the queue. */
+static inline bool is_due(const weir_inference *self, const weir_fact *fact)
+{
+    return fact->turn <= self->turn || self->queue.items[fact->turn - 1].was_newest;
 }
 
 /* When a fact is restated, a derivation lasts longer only if its other premises outlast the fact's
  * old stamp. If that was the newest, they can only be facts of this step, or of the knowledge. So a
  * field that is the same in every message is not joined with the whole window each time. */
-static void join_queued(weir_inference *self, const weir_plan *plan, const weir_step *step,
-                        const weir_term like[3])
+static void join_queued(weir_inference *self, const weir_step *step, const weir_term like[3], span match)
 {
     for (uint32_t turn = 1; turn <= self->turn && weir_spend(self->budget, turn % 8 == 0); turn++) {
         const weir_queued_fact queued = self->queue.items[turn - 1];
@@ -72,99 +80,145 @@ static void join_queued(weir_inference *self, const weir_plan *plan, const weir_
             continue;
         }
         if (matches(self, step, like, fact->at) && weir_spend(self->budget, 1)) {
-            continue_with(self, plan, step, fact);
+            run_from(self, step + 1, narrowed(match, fact));
         }
     }
 }
 
-static void join(weir_inference *self, const weir_plan *plan, const weir_step *step)
+static void join(weir_inference *self, const weir_step *step, span match)
 {
     weir_places known = step->known;
     weir_term like[] = {
         known & WEIR_S ? weir_inference_term(self, step->pattern.at[0]) : WEIR_NO_TERM,
         known & WEIR_P ? weir_inference_term(self, step->pattern.at[1]) : WEIR_NO_TERM,
         known & WEIR_O ? weir_inference_term(self, step->pattern.at[2]) : WEIR_NO_TERM};
-    if (known & WEIR_S && !step->by_value && !weir_may_have_role(like[0], step->roles[0])) return;
-    if (known == (WEIR_P | WEIR_O) && !step->by_value && step->roles[1] != UINT64_MAX &&
-        !weir_may_have_role(like[2], step->roles[1])) {
-        return;
-    }
+    if (step->role && !(weir_roles_of(known & WEIR_S ? like[0] : like[2]) & step->role)) return;
+    const bool may_be_knowledge = !weir_term_is_own(like[0]) && !weir_term_is_own(like[2]);
     if (step->hint && weir_builtin_solve(self, step->hint, step->hinted, like[WEIR_PREDICATE],
                                          &like[WEIR_OBJECT])) {
         if (!like[WEIR_OBJECT]) return;
         known |= WEIR_O;
     }
-    const weir_hashes hashes = weir_hashes_of(like, known);
-    const uint32_t hash = weir_chain_hash(&hashes, known);
+    const bool has_lane = step->kind == WEIR_STEP_LANE;
+    const weir_hashes hashes = weir_hashes_of(like, has_lane ? 0 : known);
     const weir_facts *const sources[] = {&self->memory->facts, self->background};
-    if (self->joins_only_queued) join_queued(self, plan, step, like);
-    for (size_t i = self->joins_only_queued; i < WEIR_COUNT(sources); i++) {
-        for (uint32_t link = weir_facts_chain(sources[i], hash); link;) {
+    if (self->joins_only_queued) join_queued(self, step, like, match);
+    for (size_t i = self->joins_only_queued; i <= may_be_knowledge; i++) {
+        uint32_t link = has_lane
+                            ? weir_facts_lane(sources[i], like[step->lane.place], step->lane.number)
+                            : weir_facts_chain(sources[i], weir_chain_hash(&hashes, known));
+        while (link) {
             const weir_fact *fact = weir_facts_follow(sources[i], &link);
             if (fact->stamp <= self->horizon) continue;
             if (!weir_spend(self->budget, 1)) return;
-            /* One whose turn is yet to come will make this join then, unless it will join only the
-             * queue. */
-            const bool is_due =
-                fact->turn <= self->turn || self->queue.items[fact->turn - 1].was_newest;
-            if (is_due && matches(self, step, like, fact->at)) {
-                continue_with(self, plan, step, fact);
+            if (is_due(self, fact) && matches(self, step, like, fact->at)) {
+                run_from(self, step + 1, narrowed(match, fact));
             }
         }
     }
 }
 
-static void run_from(weir_inference *self, const weir_plan *plan, const weir_step *step)
+typedef enum { FAILS, HOLDS, UNSUITED } outcome;
+
+/* Nearly every join is from a term with a row, to one fact or none. */
+static inline outcome follow_row(weir_inference *self, const weir_step *step, span *match)
 {
-    for (; step && step < plan->steps.items + plan->steps.count; step++) {
-        if (!step->call) {
-            join(self, plan, step);
-            return;
-        }
-        if (!weir_builtin_run(self, step->call)) return;
+    const weir_term key = self->bindings[step->key];
+    if (!weir_term_has_row(key) || step->lane.number >= WEIR_ROW_LANES_MAX ||
+        self->joins_only_queued) {
+        return UNSUITED;
     }
-    fire(self, plan);
+    uint32_t link = *weir_row_lane(key, step->lane.number);
+    if (!link) return FAILS;
+    const weir_fact *fact = weir_facts_follow(&self->memory->facts, &link);
+    if (link) return UNSUITED;
+    if (fact->stamp <= self->horizon || !weir_spend(self->budget, 1) || !is_due(self, fact)) {
+        return FAILS;
+    }
+    self->bindings[step->binds[WEIR_SUBJECT]] = fact->at[WEIR_SUBJECT];
+    self->bindings[step->binds[WEIR_OBJECT]] = fact->at[WEIR_OBJECT];
+    *match = narrowed(*match, fact);
+    return HOLDS;
 }
 
-static void begin(weir_inference *self, const weir_plan *plan, uint32_t turn)
+/* And nearly every call is on two numbers. */
+static inline outcome compute(weir_inference *self, const weir_step *step)
 {
-    enum { QUEUE_SEARCHED_MAX = 64 };
+    const weir_term a = weir_inference_term(self, step->pattern.at[0]);
+    const weir_term b = weir_inference_term(self, step->pattern.at[1]);
+    if (step->kind == WEIR_STEP_COMPARE) {
+        const weir_order order = weir_value_compare(a, b);
+        if (order == WEIR_UNORDERED) return UNSUITED;
+        return (unsigned)step->detail >> (order - WEIR_LESS) & 1 ? HOLDS : FAILS;
+    }
+    const weir_term result = weir_value_calculate(self->arena, (weir_operation)step->detail, a, b);
+    self->bindings[step->pattern.at[2].variable] = result;
+    return result ? HOLDS : UNSUITED;
+}
+
+static void run_from(weir_inference *self, const weir_step *step, span match)
+{
+    for (;; step++) {
+        const outcome quick = step->kind == WEIR_STEP_LANE ? follow_row(self, step, &match)
+                              : step->kind == WEIR_STEP_COMPARE || step->kind == WEIR_STEP_CALCULATE
+                                  ? compute(self, step)
+                                  : UNSUITED;
+        if (quick == HOLDS) continue;
+        if (quick == FAILS) return;
+        if (step->kind <= WEIR_STEP_LANE) {
+            join(self, step, match);
+            return;
+        }
+        self->stamp = match.stamp;
+        self->born = match.born;
+        if (step->kind == WEIR_STEP_FIRE) break;
+        if (!weir_builtin_run(self, step->call)) return;
+    }
+    fire(self, self->plan);
+}
+
+static inline void begin(weir_inference *self, const weir_plan *plan)
+{
+    self->plan = plan;
     self->rule = plan->rule;
-    self->turn = turn;
-    self->joins_only_queued =
-        turn && turn <= QUEUE_SEARCHED_MAX && self->queue.items[turn - 1].was_newest;
     if (*plan->stratum > self->highest_stratum) self->highest_stratum = *plan->stratum;
-    self->stamp = WEIR_STAMP_FOREVER;
-    self->born = INT64_MIN;
 }
 
 static void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
 {
+    enum { QUEUE_SEARCHED_MAX = 64 };
     const weir_queued_fact queued = self->queue.items[turn - 1];
     const weir_fact fact = self->memory->facts.all.items[queued.fact];
     if (fact.turn != turn) return; /* Its stamp rose, and it was queued again. */
-    self->rule = queued.relation->triggers.items[0].plan->rule;
-    weir_spend(self->budget, 1 + queued.relation->triggers.count / 8);
-    WEIR_EACH (trigger, &queued.relation->triggers) {
-        if (!weir_may_have_role(fact.at[WEIR_SUBJECT], trigger->roles)) continue;
+    const weir_relation *relation = weir_relation_of(&fact);
+    weir_fact_give_roles(&fact);
+    const uint64_t lacks[] = {~weir_roles_of(fact.at[0]), ~weir_roles_of(fact.at[2])};
+    self->rule = relation->triggers.items[0].plan->rule;
+    self->turn = turn;
+    self->joins_only_queued = turn <= QUEUE_SEARCHED_MAX && queued.was_newest;
+    weir_spend(self->budget, 1 + relation->triggers.count / 8);
+    const weir_trigger *const end = relation->triggers.items + relation->triggers.count;
+    for (const weir_trigger *trigger = relation->triggers.items; trigger < end; trigger++) {
+        if ((trigger->roles[0] & lacks[0]) | (trigger->roles[1] & lacks[1])) continue;
         const weir_plan *plan = trigger->plan;
         const weir_step *step = plan->steps.items;
         if (*plan->stratum != stratum) continue;
-        const weir_term like[] = {step->pattern.at[0].constant, step->pattern.at[1].constant,
-                                  step->pattern.at[2].constant};
-        if (!matches(self, step, like, fact.at)) continue;
+        bind(self, step, fact.at);
+        if (trigger->needs_match && !matches_slowly(self, step, fact.at)) continue;
         if (weir_budget_overrun(self->budget)) return;
-        begin(self, plan, turn);
-        continue_with(self, plan, step, &fact);
+        begin(self, plan);
+        run_from(self, step + 1, (span){fact.stamp, fact.born});
     }
 }
 
 static void run_openers(weir_inference *self, unsigned stratum)
 {
+    self->turn = 0;
+    self->joins_only_queued = false;
     WEIR_EACH (opener, &self->program->openers) {
         if (*(*opener)->stratum != stratum || weir_budget_overrun(self->budget)) continue;
-        begin(self, *opener, 0);
-        run_from(self, *opener, (*opener)->steps.items);
+        begin(self, *opener);
+        run_from(self, (*opener)->steps.items, (span){WEIR_STAMP_FOREVER, INT64_MIN});
     }
 }
 
@@ -208,7 +262,7 @@ void weir_inference_close_background(weir_inference *self)
 void weir_inference_recompute(weir_inference *self)
 {
     weir_memory *memory = self->memory;
-    weir_facts_clear(&memory->watches, self->program->dictionary);
+    weir_facts_clear(&memory->watches, self->commons);
     memory->has_deadline = false;
     self->is_contradicted = false;
     self->highest_stratum = 0;
@@ -219,7 +273,7 @@ void weir_inference_recompute(weir_inference *self)
         fact->flags |= WEIR_FACT_SUSPENDED;
         fact->stamp = fact->asserted;
         if (fact->stamp <= self->horizon) continue;
-        weir_inference_queue(self, fact, weir_program_relation(self->program, fact->at), false);
+        weir_inference_queue(self, fact, false);
     }
     run_strata(self, self->program->stratum_count, ~UINT64_C(1));
     if (self->is_contradicted) return; /* They stay suspended for the next try. */

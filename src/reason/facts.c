@@ -2,10 +2,8 @@
 
 #include "rdf/json_number.h"
 
-/* Makes sure of room for one fact's chains. */
-static inline void grow_slots(weir_facts *facts)
+static void grow_slots(weir_facts *facts)
 {
-    if ((facts->chain_count + 8) * 4 <= facts->slot_count * 3) return;
     weir_fact_slot *const old = facts->slots;
     const size_t old_count = facts->slot_count;
     facts->slot_count = old_count ? old_count * 2 : 32;
@@ -17,14 +15,21 @@ static inline void grow_slots(weir_facts *facts)
 }
 
 /* Returns the link that was first on the chain before, or 0. */
-static inline uint32_t put_on_chain(weir_facts *facts, size_t number, uint32_t chain)
+static inline uint32_t put_first(weir_facts *facts, size_t number, uint32_t *first)
 {
-    weir_fact_slot *slot = weir_facts_slot(facts, chain);
-    const uint32_t next = slot->first;
-    facts->chain_count += next == 0;
+    const uint32_t next = *first;
     WEIR_PUSH(&facts->links, (weir_fact_link){(uint32_t)number, next});
-    *slot = (weir_fact_slot){chain, (uint32_t)facts->links.count};
+    *first = (uint32_t)facts->links.count;
     return next;
+}
+
+static uint32_t put_in_slot(weir_facts *facts, size_t number, uint32_t hash)
+{
+    if ((facts->chain_count + 1) * 4 > facts->slot_count * 3) grow_slots(facts);
+    weir_fact_slot *slot = weir_facts_slot(facts, hash);
+    slot->hash = hash;
+    facts->chain_count += slot->first == 0;
+    return put_first(facts, number, &slot->first);
 }
 
 /* The two facts at the head of a chain have just met, so neither is alone. */
@@ -35,24 +40,26 @@ static void end_solitude(weir_facts *facts, size_t newcomer, uint32_t link)
         weir_fact *fact = &facts->all.items[numbers[i]];
         if (!(fact->flags & WEIR_FACT_ALONE)) continue;
         fact->flags &= (uint8_t)~WEIR_FACT_ALONE;
-        grow_slots(facts);
         const weir_hashes hashes = weir_hashes_of(fact->at, WEIR_SPO);
-        const uint32_t next = put_on_chain(facts, numbers[i], weir_chain_hash(&hashes, WEIR_SPO));
+        const uint32_t next = put_in_slot(facts, numbers[i], weir_chain_hash(&hashes, WEIR_SPO));
         /* Only by a clash of hashes is the next one alone. */
         if (next) end_solitude(facts, numbers[i], next);
     }
 }
 
-static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashes)
+static void link_by_places(weir_facts *facts, size_t number)
 {
-    weir_fact *fact = &facts->all.items[number];
-    grow_slots(facts);
-    if (!(fact->indexes >> WEIR_SPO & 1)) fact->flags |= WEIR_FACT_ALONE;
-    for (unsigned indexes = fact->indexes; indexes; indexes &= indexes - 1) {
-        const uint32_t next = put_on_chain(
-            facts, number, weir_chain_hash(hashes, (weir_places)__builtin_ctz(indexes)));
+    const weir_fact *fact = &facts->all.items[number];
+    const weir_hashes hashes = weir_hashes_of(fact->at, WEIR_SPO);
+    for (unsigned indexes = fact->filing->indexes; indexes; indexes &= indexes - 1) {
+        const uint32_t next = put_in_slot(
+            facts, number, weir_chain_hash(&hashes, (weir_places)__builtin_ctz(indexes)));
         if (next) end_solitude(facts, number, next);
     }
+}
+
+static void note_odd_number(weir_facts *facts, const weir_fact *fact)
+{
     if (weir_term_is_inexact(fact->at[WEIR_OBJECT])) {
         facts->inexact |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);
     } else if (weir_term_is_quoted_number(fact->at[WEIR_OBJECT])) {
@@ -60,58 +67,117 @@ static void link_fact(weir_facts *facts, size_t number, const weir_hashes *hashe
     }
 }
 
-weir_fact *weir_facts_add(weir_facts *facts, weir_dictionary *dictionary, weir_fact fact,
-                          const weir_hashes *hashes)
+__attribute__((always_inline)) static inline void link_fact(weir_facts *facts,
+                                                            weir_commons *commons, size_t number)
 {
-    for (size_t place = 0; place < 3; place++) {
-        fact.at[place] = weir_hold(dictionary, fact.at[place]);
+    weir_fact *fact = &facts->all.items[number];
+    const weir_filing *filing = fact->filing;
+    if (filing->lane_count && !filing->has_one_object && !(filing->indexes >> WEIR_SPO & 1)) {
+        fact->flags |= WEIR_FACT_ALONE;
     }
-    WEIR_PUSH(&facts->all, fact);
-    link_fact(facts, facts->all.count - 1, hashes);
+    for (const weir_lane *lane = filing->lanes; lane < filing->lanes + filing->lane_count; lane++) {
+        const weir_term term = fact->at[lane->place];
+        const bool is_in_row = weir_term_has_row(term) && lane->number < WEIR_ROW_LANES_MAX;
+        const uint32_t next = is_in_row
+                                  ? put_first(facts, number, weir_row_lane(term, lane->number))
+                                  : put_in_slot(facts, number, weir_lane_hash(term, lane->number));
+        if (next && (!is_in_row || lane->place == WEIR_SUBJECT)) end_solitude(facts, number, next);
+    }
+    if (filing->indexes) link_by_places(facts, number);
+
+    /* The rules hold the terms that a lane stands for. */
+    const weir_term object = fact->at[WEIR_OBJECT];
+    weir_pool_hold(&facts->terms, commons, fact->at[WEIR_SUBJECT]);
+    if (!filing->lane_count) weir_pool_hold(&facts->terms, commons, fact->at[WEIR_PREDICATE]);
+    if (filing->has_one_object || weir_term_is_inline(object)) return;
+    weir_pool_hold(&facts->terms, commons, object);
+    if (weir_term_is_literal(object)) note_odd_number(facts, fact);
+}
+
+void weir_facts_prefetch(const weir_facts *facts)
+{
+    enum { LINE = 64, FACTS_EACH_WAY = 10, TERM_LINES_EACH_WAY = 6 };
+    const uintptr_t fact = (uintptr_t)facts->all.items + facts->all.count * sizeof(weir_fact);
+    const uintptr_t link =
+        (uintptr_t)facts->links.items + facts->links.count * sizeof(weir_fact_link);
+    const uintptr_t term = (uintptr_t)facts->terms.arena.next;
+    for (intptr_t i = -TERM_LINES_EACH_WAY; i < TERM_LINES_EACH_WAY; i++) {
+        __builtin_prefetch((const void *)(term + (uintptr_t)(i * LINE)), 1);
+    }
+    for (intptr_t i = -2; i <= 2; i++) {
+        __builtin_prefetch((const void *)(link + (uintptr_t)(i * LINE)), 1);
+    }
+    for (intptr_t i = -FACTS_EACH_WAY; i < FACTS_EACH_WAY; i++) {
+        __builtin_prefetch((const void *)(fact + (uintptr_t)i * sizeof(weir_fact)), 1);
+    }
+}
+
+weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_term triple[3],
+                          const weir_filing *filing)
+{
+    WEIR_PUSH(&facts->all, (weir_fact){.at = {triple[0], triple[1], triple[2]},
+                                       .filing = filing,
+                                       .stamp = WEIR_STAMP_DEAD,
+                                       .asserted = WEIR_STAMP_DEAD});
+    link_fact(facts, commons, facts->all.count - 1);
     return &facts->all.items[facts->all.count - 1];
 }
 
-void weir_facts_compact(weir_facts *facts, weir_dictionary *dictionary, weir_stamp horizon)
+/* After a burst, gives back the room that would otherwise be wiped each time. */
+static bool shrink(weir_facts *facts)
 {
-    size_t kept = 0;
-    WEIR_EACH (fact, &facts->all) {
-        if (fact->stamp > horizon) {
-            facts->all.items[kept++] = *fact;
-            continue;
-        }
-        for (size_t place = 0; place < 3; place++) weir_release(dictionary, fact->at[place]);
-    }
-    /* After a burst, give back the room that would otherwise be wiped at every compaction. */
-    if (facts->all.capacity > 256 && facts->all.capacity / 8 > facts->all.count) {
-        facts->all.capacity = facts->all.count;
-        facts->all.items =
-            weir_reallocate(facts->all.items, facts->all.capacity, sizeof(weir_fact));
-        free(facts->links.items);
-        free(facts->slots);
-        facts->links.items = NULL;
-        facts->slots = NULL;
-        facts->links.capacity = facts->slot_count = 0;
-    }
-    if (facts->slots && facts->chain_count) {
-        memset(facts->slots, 0, facts->slot_count * sizeof *facts->slots);
-    }
-    facts->all.count = facts->compacted_count = kept;
+    if (facts->all.capacity <= 256 || facts->all.capacity / 8 <= facts->all.count) return false;
+    facts->all.capacity = facts->all.count;
+    facts->all.items = weir_reallocate(facts->all.items, facts->all.capacity, sizeof(weir_fact));
+    free(facts->links.items);
+    free(facts->slots);
+    facts->links.items = NULL;
+    facts->slots = NULL;
+    facts->links.capacity = facts->slot_count = facts->chain_count = 0;
+    return true;
+}
+
+static void drop_chains(weir_facts *facts)
+{
+    if (facts->chain_count) memset(facts->slots, 0, facts->slot_count * sizeof *facts->slots);
     facts->links.count = facts->chain_count = 0;
     facts->inexact = facts->quoted = 0;
-    for (size_t number = 0; number < kept; number++) {
-        const weir_hashes hashes = weir_hashes_of(facts->all.items[number].at, WEIR_SPO);
-        link_fact(facts, number, &hashes);
+}
+
+void weir_facts_compact(weir_facts *facts, weir_commons *commons, weir_stamp horizon)
+{
+    weir_pool old = facts->terms;
+    facts->terms = (weir_pool){.is_common = old.is_common};
+    shrink(facts);
+    drop_chains(facts);
+    size_t kept = 0;
+    WEIR_EACH (fact, &facts->all) {
+        if (fact->stamp <= horizon) continue;
+        weir_fact *moved = &facts->all.items[kept];
+        *moved = *fact;
+        for (size_t place = 0; place < 3; place++) {
+            if (place == WEIR_PREDICATE && moved->filing->lane_count) continue;
+            moved->at[place] = weir_pool_move(&facts->terms, commons, moved->at[place]);
+        }
+        link_fact(facts, commons, kept++);
+        weir_fact_give_roles(moved);
     }
+    facts->all.count = facts->compacted_count = kept;
+    weir_pool_free(&old, commons);
 }
 
-void weir_facts_clear(weir_facts *facts, weir_dictionary *dictionary)
+void weir_facts_clear(weir_facts *facts, weir_commons *commons)
 {
-    weir_facts_compact(facts, dictionary, WEIR_STAMP_FOREVER);
+    const bool is_common = facts->terms.is_common;
+    (shrink(facts) ? weir_pool_free : weir_pool_clear)(&facts->terms, commons);
+    facts->terms.is_common = is_common;
+    drop_chains(facts);
+    facts->all.count = facts->compacted_count = 0;
 }
 
-void weir_facts_free(weir_facts *facts, weir_dictionary *dictionary)
+void weir_facts_free(weir_facts *facts, weir_commons *commons)
 {
-    weir_facts_clear(facts, dictionary);
+    weir_pool_free(&facts->terms, commons);
     free(facts->all.items);
     free(facts->links.items);
     free(facts->slots);

@@ -1,22 +1,25 @@
-/* The facts of one window: an array that only grows, with hash chains over it.
+/* The facts of one window: an array that only grows, with chains over it.
  *
- *     slots                links                   facts
- *     [hash, first] -----> [fact, next] --+------> [s p o stamp ...]
+ *     rows, or slots       links                   facts
+ *     [first] -----------> [fact, next] --+------> [s p o stamp ...]
  *                          [fact, next] <-+
  *
- * A fact is on one chain for each set of places that some rule looks it up by. Hashes are of
- * values, so `1` and `1.0` share a chain, and whoever walks a chain checks the terms.
+ * A fact is on one chain for each way in which some rule looks it up. The usual way is a lane: by a
+ * predicate that the rule names, and one term. That chain starts in the term's row, if it has one
+ * (reason/pool.h), so that finding it takes one load. All others start in a table of slots. There a
+ * chain may also be by any set of places. Its hash is of values, so `1` and `1.0` share a chain, and
+ * whoever walks a chain from a slot checks the terms.
  *
  * Most subjects have one value for a predicate. Unless a rule asks for the chain by all three
- * places, a fact joins that only once its chain by subject and predicate has another member.
+ * places, a fact joins that only once its subject's lane has another member.
  *
  * Nothing is unlinked. A fact whose stamp is at or below the horizon is simply passed over, so
  * expiry is free, and weir_facts_compact drops such facts in bulk. */
 #pragma once
 
-#include "rdf/dictionary.h"
 #include "rdf/graph.h"
 #include "rdf/value.h"
+#include "reason/pool.h"
 #include "reason/window.h"
 
 enum {
@@ -25,13 +28,31 @@ enum {
     WEIR_FACT_ALONE = 4,     /* It is not on its chain by all three places. */
 };
 
+/* Lanes from this one up start in slots. */
+enum { WEIR_ROW_LANES_MAX = 64 };
+
+typedef struct {
+    uint32_t number;
+    weir_place place; /* Of the term that it goes by. */
+} weir_lane;
+
+/* What the facts of one kind have in common. Unless it has the chain by all three places, its first
+ * lane is by the subject. */
+typedef struct {
+    uint64_t roles[2]; /* That they give their subject and their object: see weir_relation. */
+    weir_lane lanes[3];
+    uint8_t lane_count;
+    uint8_t indexes;   /* A bit for each weir_places that they are on a chain for. */
+    bool has_one_object; /* So that on the first lane, the subject says it all. */
+} weir_filing;
+
 typedef struct {
     weir_term at[3];
+    const weir_filing *filing;
     weir_stamp stamp;    /* It holds until this expires: the best of all its derivations. */
     weir_stamp asserted; /* The same, counting only the events that state it. */
     weir_time born;      /* The clock when it came to hold. */
     uint32_t turn;       /* Its place in the queue of the step under way; else 0. */
-    uint8_t indexes;     /* A bit for each weir_places that it is on a chain for. */
     uint8_t flags;
 } weir_fact;
 
@@ -47,6 +68,7 @@ typedef struct {
 typedef struct {
     WEIR_VECTOR(weir_fact) all;
     WEIR_VECTOR(weir_fact_link) links;
+    weir_pool terms;
     weir_fact_slot *slots;
     size_t slot_count, chain_count;
     size_t compacted_count; /* How many facts the last compaction left. */
@@ -92,17 +114,6 @@ static inline weir_fact_slot *weir_facts_slot(const weir_facts *facts, uint32_t 
     return &facts->slots[index];
 }
 
-/* Asks for the slots of the chains that a fact is about to join. */
-static inline void weir_facts_prefetch(const weir_facts *facts, const weir_term triple[3],
-                                       unsigned indexes)
-{
-    const weir_hashes hashes = weir_hashes_of(triple, WEIR_SPO);
-    for (; indexes && facts->slots; indexes &= indexes - 1) {
-        const uint32_t hash = weir_chain_hash(&hashes, (weir_places)__builtin_ctz(indexes));
-        __builtin_prefetch(&facts->slots[hash & (facts->slot_count - 1)], 1);
-    }
-}
-
 /* The first link of a chain, newest fact first. Adding facts does not disturb a walk. */
 static inline uint32_t weir_facts_chain(const weir_facts *facts, uint32_t hash)
 {
@@ -117,23 +128,52 @@ static inline weir_fact *weir_facts_follow(const weir_facts *facts, uint32_t *li
     return &facts->all.items[followed.fact];
 }
 
-/* The chain that any fact with these hashes and `indexes` is on, and few others are. */
-static inline uint32_t weir_facts_narrowest_chain(const weir_facts *facts,
-                                                  const weir_hashes *hashes, unsigned indexes)
+static inline uint32_t weir_lane_hash(weir_term term, uint32_t lane)
 {
-    if (!(indexes >> WEIR_SPO & 1)) {
-        const uint32_t link = weir_facts_chain(facts, weir_chain_hash(hashes, WEIR_S | WEIR_P));
-        if (!link || !facts->links.items[link - 1].next) return link;
-    }
-    return weir_facts_chain(facts, weir_chain_hash(hashes, WEIR_SPO));
+    return (uint32_t)weir_hash_pair(weir_term_hash(term), lane);
 }
 
-/* Adds a fact, taking hold of its terms, and returns it. */
-weir_fact *weir_facts_add(weir_facts *facts, weir_dictionary *dictionary, weir_fact fact,
-                          const weir_hashes *hashes);
+/* The first link of a lane's chain. */
+static inline uint32_t weir_facts_lane(const weir_facts *facts, weir_term term, uint32_t lane)
+{
+    if (weir_term_has_row(term) && lane < WEIR_ROW_LANES_MAX) return *weir_row_lane(term, lane);
+    return weir_facts_chain(facts, weir_lane_hash(term, lane));
+}
 
-/* Drops the facts that have expired, and keeps the order of the rest. */
-void weir_facts_compact(weir_facts *facts, weir_dictionary *dictionary, weir_stamp horizon);
+/* The chain that any such fact is on, and few others are. */
+static inline uint32_t weir_facts_narrowest_chain(const weir_facts *facts,
+                                                  const weir_term triple[3],
+                                                  const weir_filing *filing)
+{
+    if (filing->has_one_object || !(filing->indexes >> WEIR_SPO & 1)) {
+        const uint32_t link = weir_facts_lane(facts, triple[WEIR_SUBJECT], filing->lanes[0].number);
+        if (!link || filing->has_one_object || !facts->links.items[link - 1].next) return link;
+    }
+    const weir_hashes hashes = weir_hashes_of(triple, WEIR_SPO);
+    return weir_facts_chain(facts, weir_chain_hash(&hashes, WEIR_SPO));
+}
+
+/* Asks for the newest facts and terms, which the next event is likeliest to meet, and for the room
+ * after them. */
+void weir_facts_prefetch(const weir_facts *facts);
+
+/* Adds a fact that does not hold yet, and returns it. Its terms are words from `facts->terms`. */
+weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_term triple[3],
+                          const weir_filing *filing);
+
+static inline void weir_fact_give_roles(const weir_fact *fact)
+{
+    for (size_t i = 0; i < 2; i++) {
+        const weir_term term = fact->at[i ? WEIR_OBJECT : WEIR_SUBJECT];
+        if (term && !weir_term_is_inline(term)) {
+            weir_term_node(term)->roles |= fact->filing->roles[i];
+        }
+    }
+}
+
+/* Drops the facts that have expired, and keeps the order of the rest. Their terms get new words, by
+ * the commons as they are now. */
+void weir_facts_compact(weir_facts *facts, weir_commons *commons, weir_stamp horizon);
 
 /* Whether enough has been added since the last compaction to pay for another. */
 static inline bool weir_facts_are_due(const weir_facts *facts)
@@ -142,5 +182,5 @@ static inline bool weir_facts_are_due(const weir_facts *facts)
 }
 
 /* Drops them all, but keeps the room. */
-void weir_facts_clear(weir_facts *facts, weir_dictionary *dictionary);
-void weir_facts_free(weir_facts *facts, weir_dictionary *dictionary);
+void weir_facts_clear(weir_facts *facts, weir_commons *commons);
+void weir_facts_free(weir_facts *facts, weir_commons *commons);

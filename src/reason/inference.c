@@ -9,28 +9,32 @@ static bool agrees_by_value(const weir_fact *fact, const weir_term like[3], weir
     return true;
 }
 
-static weir_fact *find_fact(const weir_facts *facts, const weir_term triple[3],
-                            const weir_hashes *hashes, unsigned indexes, weir_stamp least)
+static inline weir_fact *find_fact(const weir_facts *facts, const weir_term triple[3],
+                                   const weir_filing *filing, weir_stamp least)
 {
-    if (facts->chain_count == 0) return NULL;
-    for (uint32_t link = weir_facts_narrowest_chain(facts, hashes, indexes); link;) {
+    for (uint32_t link = weir_facts_narrowest_chain(facts, triple, filing); link;) {
         weir_fact *fact = weir_facts_follow(facts, &link);
         if ((fact->stamp >= least || fact->flags & WEIR_FACT_SUSPENDED) &&
-            weir_term_equal(fact->at[0], triple[0]) && weir_term_equal(fact->at[2], triple[2]) &&
-            weir_term_equal(fact->at[1], triple[1])) {
+            fact->at[0] == triple[0] && fact->at[1] == triple[1] && fact->at[2] == triple[2]) {
             return fact;
         }
     }
     return NULL;
 }
 
-static weir_fact *find_watch(const weir_inference *self, const weir_term like[3],
-                             const weir_hashes *hashes, weir_places places)
+/* By the places that a watch knows. */
+static const weir_filing watch_filings[] = {
+    {.indexes = 1 << 0}, {.indexes = 1 << 1}, {.indexes = 1 << 2}, {.indexes = 1 << 3},
+    {.indexes = 1 << 4}, {.indexes = 1 << 5}, {.indexes = 1 << 6}, {.indexes = 1 << 7},
+};
+
+static weir_fact *find_watch(const weir_inference *self, const weir_term like[3], weir_places places)
 {
+    const weir_hashes hashes = weir_hashes_of(like, places);
     const weir_facts *watches = &self->memory->watches;
-    for (uint32_t link = weir_facts_chain(watches, weir_chain_hash(hashes, places)); link;) {
+    for (uint32_t link = weir_facts_chain(watches, weir_chain_hash(&hashes, places)); link;) {
         weir_fact *watch = weir_facts_follow(watches, &link);
-        if (watch->stamp > self->horizon && watch->indexes == 1U << places &&
+        if (watch->stamp > self->horizon && watch->filing == &watch_filings[places] &&
             agrees_by_value(watch, like, places)) {
             return watch;
         }
@@ -38,43 +42,51 @@ static weir_fact *find_watch(const weir_inference *self, const weir_term like[3]
     return NULL;
 }
 
-void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation,
-                          bool was_newest)
+static inline void queue(weir_inference *self, weir_fact *fact, bool was_newest)
 {
     enum { USUAL_LENGTH = 32 };
-    if (relation->triggers.count == 0) return;
+    if (weir_relation_of(fact)->triggers.count == 0) return;
     if (!self->queue.items) {
         self->queue.items =
             weir_arena_allocate(self->arena, USUAL_LENGTH * sizeof *self->queue.items);
         self->queue.capacity = USUAL_LENGTH;
     }
-    WEIR_ARENA_PUSH(
-        self->arena, &self->queue,
-        (weir_queued_fact){(size_t)(fact - self->memory->facts.all.items), relation, was_newest});
+    WEIR_ARENA_PUSH(self->arena, &self->queue,
+                    (weir_queued_fact){(uint32_t)(fact - self->memory->facts.all.items), was_newest});
     fact->turn = (uint32_t)self->queue.count;
 }
 
-static void add(weir_inference *self, const weir_relation *relation, const weir_term triple[3],
-                weir_stamp stamp, bool is_asserted)
+void weir_inference_queue(weir_inference *self, weir_fact *fact, bool was_newest)
+{
+    queue(self, fact, was_newest);
+}
+
+static void check_watches(weir_inference *self, const weir_fact *fact)
+{
+    for (unsigned watched = weir_relation_of(fact)->watched; watched; watched &= watched - 1) {
+        const weir_fact *watch = find_watch(self, fact->at, (weir_places)__builtin_ctz(watched));
+        if (!watch) continue;
+        self->is_contradicted = true;
+        self->contradicted_rule = watch->turn;
+    }
+}
+
+/* The triple has the window's words. */
+__attribute__((always_inline)) static inline void add(weir_inference *self,
+                                                      const weir_relation *relation,
+                                                      const weir_term triple[3], weir_stamp stamp,
+                                                      bool is_asserted)
 {
     weir_facts *facts = &self->memory->facts;
-    const weir_hashes hashes = weir_hashes_of(triple, WEIR_SPO);
-    weir_fact *fact = NULL;
-    if (weir_may_have_role(triple[WEIR_SUBJECT], relation->roles[0])) {
-
-        /* An asserted fact is kept even so, because the knowledge may change. */
-        if (!is_asserted &&
-            find_fact(self->background, triple, &hashes, relation->indexes, WEIR_STAMP_FOREVER)) {
-            return;
-        }
-        fact = find_fact(facts, triple, &hashes, relation->indexes, self->recent);
+    /* An asserted fact is kept even so, because the knowledge may change. */
+    if (!is_asserted && !weir_term_is_own(triple[0]) && !weir_term_is_own(triple[2]) &&
+        find_fact(self->background, triple, &relation->filing, WEIR_STAMP_FOREVER)) {
+        return;
     }
+    weir_fact *fact = find_fact(facts, triple, &relation->filing, self->recent);
     if (!fact) {
-        const weir_fact fresh = {.at = {triple[0], triple[1], triple[2]},
-                                 .stamp = WEIR_STAMP_DEAD,
-                                 .asserted = WEIR_STAMP_DEAD,
-                                 .born = self->clock};
-        fact = weir_relation_add(relation, facts, self->program->dictionary, fresh, &hashes);
+        fact = weir_facts_add(facts, self->commons, triple, &relation->filing);
+        fact->born = self->clock;
         if (!is_asserted && !relation->is_hidden) {
             WEIR_ARENA_PUSH(self->arena, &self->fresh, facts->all.count - 1);
         }
@@ -87,81 +99,81 @@ static void add(weir_inference *self, const weir_relation *relation, const weir_
     if (stamp <= fact->stamp) return;
 
     const bool arrives = fact->stamp <= self->horizon;
-    for (unsigned watched = arrives ? relation->watched : 0; watched; watched &= watched - 1) {
-        const weir_fact *watch =
-            find_watch(self, triple, &hashes, (weir_places)__builtin_ctz(watched));
-        if (!watch) continue;
-        self->is_contradicted = true;
-        self->contradicted_rule = watch->turn;
-    }
+    if (arrives && relation->watched) check_watches(self, fact);
     const bool was_newest = !arrives && !fact->turn && fact->stamp >= self->newest;
     fact->stamp = stamp;
-    weir_inference_queue(self, fact, relation, was_newest);
+    queue(self, fact, was_newest);
 }
 
-static void assert_in(weir_inference *self, const weir_relation *relation,
-                      const weir_term triple[3], weir_stamp stamp)
+static inline weir_term word_for(weir_inference *self, weir_term term)
 {
-    if (!relation->is_used) return;
-    /* A run of triples mostly shares its subject, which need be interned only once. */
-    const weir_facts *facts = &self->memory->facts;
-    const weir_term subject = triple[WEIR_SUBJECT];
-    const bool repeats = subject == self->last_subject[0];
-    const size_t count = facts->all.count;
-    add(self, relation,
-        (weir_term[]){repeats ? self->last_subject[1] : subject,
-                      relation->predicate ? relation->predicate : triple[1], triple[2]},
-        stamp, true);
-    if (facts->all.count == count) return;
-    self->last_subject[0] = subject;
-    self->last_subject[1] = facts->all.items[count].at[WEIR_SUBJECT];
+    return weir_pool_add(&self->memory->facts.terms, self->commons, term);
 }
 
 void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp)
 {
-    assert_in(self, weir_program_relation(self->program, triple), triple, stamp);
+    weir_quad quad = weir_triple(triple[0], triple[1], triple[2]);
+    weir_inference_assert_all(self, &(weir_graph){&quad, 1, 1}, stamp);
 }
 
 void weir_inference_assert_all(weir_inference *self, const weir_graph *graph, weir_stamp stamp)
 {
-    enum { AT_ONCE = 16 };
-    const weir_facts *facts = &self->memory->facts;
-    for (size_t first = 0; first < graph->count; first += AT_ONCE) {
-        const weir_quad *quads = &graph->items[first];
-        const size_t count = graph->count - first < AT_ONCE ? graph->count - first : AT_ONCE;
-        const weir_relation *relations[AT_ONCE];
-        for (size_t i = 0; i < count; i++) {
-            relations[i] = weir_program_relation(self->program, quads[i].at);
-            if (!relations[i]->is_used) continue;
-            weir_facts_prefetch(facts, quads[i].at, relations[i]->indexes);
-            weir_dictionary_prefetch(self->program->dictionary, quads[i].subject);
-            weir_dictionary_prefetch(self->program->dictionary, quads[i].object);
+    enum { AT_ONCE = 32 };
+    const weir_pool *terms = &self->memory->facts.terms;
+    /* A run of triples mostly shares its subject, which needs looking up only once. */
+    weir_term subject = WEIR_NO_TERM;
+    weir_term subject_word = WEIR_NO_TERM;
+    for (size_t next = 0; next < graph->count;) {
+        struct {
+            const weir_quad *quad;
+            const weir_relation *relation;
+        } used[AT_ONCE];
+        size_t count = 0;
+        for (; next < graph->count && count < AT_ONCE; next++) {
+            const weir_quad *quad = used[count].quad = &graph->items[next];
+            used[count].relation = weir_program_relation(self->program, quad->at);
+            if (!used[count].relation->is_used) continue;
+            weir_pool_prefetch(terms, quad->subject);
+            weir_pool_prefetch(terms, quad->object);
+            count++;
         }
-        for (size_t i = 0; i < count; i++) assert_in(self, relations[i], quads[i].at, stamp);
+        for (size_t i = 0; i < count; i++) {
+            const weir_quad *quad = used[i].quad;
+            const weir_relation *relation = used[i].relation;
+            if (quad->subject != subject) subject_word = word_for(self, subject = quad->subject);
+            const weir_term triple[] = {
+                subject_word,
+                relation->predicate ? relation->predicate : word_for(self, quad->predicate),
+                relation->object ? relation->object : word_for(self, quad->object)};
+            add(self, relation, triple, stamp, true);
+        }
     }
 }
 
-void weir_inference_derive(weir_inference *self, const weir_term triple[3],
+void weir_inference_derive(weir_inference *self, weir_term triple[3], weir_places computed,
                            const weir_relation *relation)
 {
     enum { STEPS_TO_STORE = 4 };
     weir_spend(self->budget, STEPS_TO_STORE);
+    for (; computed; computed &= computed - 1) {
+        triple[__builtin_ctz(computed)] = word_for(self, triple[__builtin_ctz(computed)]);
+    }
     add(self, relation ? relation : weir_program_relation(self->program, triple), triple,
         self->stamp, false);
 }
 
 static void watch_for(weir_inference *self, const weir_term like[3], weir_places known)
 {
-    const weir_hashes hashes = weir_hashes_of(like, known);
-    weir_fact *watch = find_watch(self, like, &hashes, known);
+    weir_fact *watch = find_watch(self, like, known);
     if (!watch) {
-        weir_fact fresh = {.stamp = self->stamp,
-                           .turn = (uint32_t)(self->rule - self->program->rules->rules.items),
-                           .indexes = (uint8_t)(1U << known)};
+        weir_facts *watches = &self->memory->watches;
+        weir_term kept[3];
         for (size_t place = 0; place < 3; place++) {
-            fresh.at[place] = known >> place & 1 ? like[place] : 0;
+            kept[place] = weir_pool_add(&watches->terms, self->commons,
+                                        known >> place & 1 ? like[place] : WEIR_NO_TERM);
         }
-        watch = weir_facts_add(&self->memory->watches, self->program->dictionary, fresh, &hashes);
+        watch = weir_facts_add(watches, self->commons, kept, &watch_filings[known]);
+        watch->turn = (uint32_t)(self->rule - self->program->rules->rules.items);
     }
     if (watch->stamp < self->stamp) watch->stamp = self->stamp;
 }

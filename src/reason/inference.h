@@ -28,14 +28,14 @@ typedef struct {
 } weir_printer;
 
 typedef struct {
-    size_t fact;
-    const weir_relation *relation;
+    uint32_t fact;
     bool was_newest; /* Its stamp has risen from one that no fact had above it. */
 } weir_queued_fact;
 
 /* One step. The caller sets the fields above the line, and zeroes the rest. */
 typedef struct {
     const weir_program *program;
+    weir_commons *commons;        /* The program's. */
     const weir_facts *background; /* The knowledge and what follows from it alone. */
     weir_memory *memory;
     weir_arena *arena;
@@ -57,7 +57,7 @@ typedef struct {
     unsigned highest_stratum;    /* and the highest that had been at work. */
     uint64_t fault_count;      /* Calls that met a wrong type, a division by zero or an overflow. */
     const weir_rule *rule;     /* The one being tried, or last tried. */
-    weir_term last_subject[2]; /* As it was asserted, and as it is interned. */
+    const weir_plan *plan;     /* Its plan. */
     uint32_t turn;
     bool joins_only_queued;
     weir_stamp stamp; /* Of the match so far. */
@@ -68,7 +68,7 @@ typedef struct {
 /* Adds an event's triple, if any rule has a use for it. */
 void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir_stamp stamp);
 
-/* The same for each, but that it waits for the memory of several at once. */
+/* The same for each, with less work. */
 void weir_inference_assert_all(weir_inference *self, const weir_graph *graph, weir_stamp stamp);
 
 /* Derives all that follows from what was asserted. Stops early if the budget runs out, or if it
@@ -88,13 +88,13 @@ static inline weir_term weir_inference_term(const weir_inference *self, weir_ope
     return operand.constant ? operand.constant : self->bindings[operand.variable];
 }
 
-/* `relation` is the triple's, or NULL if the caller does not know it. */
-void weir_inference_derive(weir_inference *self, const weir_term triple[3],
+/* `relation` is the triple's, or NULL if the caller does not know it. Each place that is not
+ * `computed` has a term of the rules, or of a fact. */
+void weir_inference_derive(weir_inference *self, weir_term triple[3], weir_places computed,
                            const weir_relation *relation);
 
 /* Gives a fact its next turn. */
-void weir_inference_queue(weir_inference *self, weir_fact *fact, const weir_relation *relation,
-                          bool was_newest);
+void weir_inference_queue(weir_inference *self, weir_fact *fact, bool was_newest);
 
 /* The objects of the facts that have the `known` places of `like`, compared by value. The current
  * derivation then relies on there being just these. */

@@ -37,6 +37,23 @@ static void find_hint(const planner *self, weir_step *step)
     }
 }
 
+/* A class is a relation of its own, so a lane also says whether a subject is in one. */
+static void find_lane(weir_step *step)
+{
+    const weir_operand *at = step->pattern.at;
+    const bool by_subject =
+        step->known == (WEIR_S | WEIR_P) ||
+        (step->known == WEIR_SPO && weir_term_is(at[WEIR_OBJECT].constant, WEIR_IRI));
+    const weir_place place = by_subject ? WEIR_SUBJECT : WEIR_OBJECT;
+    if ((!by_subject && step->known != (WEIR_P | WEIR_O)) || step->hint || at[place].constant ||
+        !at[WEIR_PREDICATE].constant) {
+        return;
+    }
+    step->kind = WEIR_STEP_LANE;
+    step->lane.place = place;
+    step->key = (uint8_t)at[place].variable;
+}
+
 static weir_step step_for(const planner *self, const weir_rule_pattern *pattern)
 {
     weir_step step = {.pattern = *pattern};
@@ -51,6 +68,7 @@ static weir_step step_for(const planner *self, const weir_rule_pattern *pattern)
         bound |= variable;
     }
     if (self->plan->steps.count && !(step.known & WEIR_O)) find_hint(self, &step);
+    find_lane(&step);
     return step;
 }
 
@@ -65,6 +83,18 @@ static int selectivity(const weir_step *step)
                                    : 0);
 }
 
+static weir_step step_for_call(const weir_call *call)
+{
+    const weir_builtin *builtin = call->builtin;
+    weir_step step = {.kind = WEIR_STEP_CALL, .call = call, .detail = builtin->detail};
+    if (builtin->kind == WEIR_BUILTIN_COMPARE) step.kind = WEIR_STEP_COMPARE;
+    if (builtin->kind == WEIR_BUILTIN_ARITHMETIC && call->binds) step.kind = WEIR_STEP_CALCULATE;
+    for (size_t i = 0; i < call->arguments.count && i < WEIR_COUNT(step.pattern.at); i++) {
+        step.pattern.at[i] = call->arguments.items[i];
+    }
+    return step;
+}
+
 /* Places every call that can run by now. Those that depend on the whole match, or have an effect,
  * wait until `is_matched`. */
 static void place_calls(planner *self, bool is_matched)
@@ -76,24 +106,10 @@ static void place_calls(planner *self, bool is_matched)
         if (self->placed_calls >> i & 1 || call->needs & ~self->bound || (waits && !is_matched)) {
             continue;
         }
-        WEIR_ARENA_PUSH(self->arena, &self->plan->steps, (weir_step){.call = call});
+        WEIR_ARENA_PUSH(self->arena, &self->plan->steps, step_for_call(call));
         self->placed_calls |= UINT64_C(1) << i;
         self->bound |= call->binds;
     }
-}
-
-/* The first join, if only simple tests come before it, and its subject is the first step's. */
-static const weir_step *find_first_join(const weir_plan *plan)
-{
-    for (size_t i = 1; i < plan->steps.count; i++) {
-        const weir_step *step = &plan->steps.items[i];
-        if (step->call && step->call->builtin->kind <= WEIR_BUILTIN_BOUND) continue;
-        if (step->call) break;
-        const weir_rule_variables subject = weir_operand_variables(step->pattern.at[WEIR_SUBJECT]);
-        return subject & weir_operand_variables(plan->steps.items->pattern.at[WEIR_SUBJECT]) ? step
-                                                                                             : NULL;
-    }
-    return NULL;
 }
 
 void weir_plan_steps(weir_arena *arena, weir_plan *plan, const weir_rule_patterns *patterns,
@@ -116,5 +132,5 @@ void weir_plan_steps(weir_arena *arena, weir_plan *plan, const weir_rule_pattern
         if (round + 1 < patterns->count) place_calls(&self, false);
     }
     place_calls(&self, true);
-    plan->first_join = find_first_join(plan);
+    WEIR_ARENA_PUSH(arena, &plan->steps, (weir_step){.kind = WEIR_STEP_FIRE});
 }

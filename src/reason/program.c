@@ -1,5 +1,7 @@
 #include "reason/program.h"
 
+#include <assert.h>
+
 #include "rdf/vocabulary.h"
 #include "reason/planner.h"
 
@@ -50,23 +52,9 @@ const weir_relation *weir_program_relation(const weir_program *program, const we
     return narrow ? narrow : general;
 }
 
-weir_fact *weir_relation_add(const weir_relation *relation, weir_facts *facts,
-                             weir_dictionary *dictionary, weir_fact fact, const weir_hashes *hashes)
-{
-    fact.indexes = relation->indexes;
-    weir_fact *added = weir_facts_add(facts, dictionary, fact, hashes);
-    for (size_t i = 0; i < 2; i++) {
-        const weir_term term = added->at[i ? WEIR_OBJECT : WEIR_SUBJECT];
-        if (!weir_term_is_inline(term)) weir_term_node(term)->roles |= relation->roles[i];
-    }
-    return added;
-}
-
 static weir_term intern(weir_program *program, weir_term term)
 {
-    term = weir_hold(program->dictionary, term);
-    WEIR_ARENA_PUSH(&program->arena, &program->held, term);
-    return term;
+    return weir_commons_add(&program->commons, term);
 }
 
 static weir_rule_patterns intern_patterns(weir_program *program, const weir_rule_patterns *patterns)
@@ -103,6 +91,7 @@ static weir_relation *declare_relation(weir_program *program, weir_term predicat
     if (object) {
         weir_relation *general = declare_relation(program, predicate, WEIR_NO_TERM);
         WEIR_ARENA_PUSH(&program->arena, &general->narrower, relation);
+        relation->wider = general;
     } else {
         WEIR_ARENA_PUSH(&program->arena, &program->general, relation);
     }
@@ -114,29 +103,73 @@ static weir_relation *declare_relation(weir_program *program, weir_term predicat
 typedef struct {
     const weir_plan *trigger;
     unsigned indexes, watched;
-    weir_step *step; /* To be told the roles of what it may match. */
+    const weir_lane *lane;
 } usage;
 
-static uint64_t next_role(weir_program *program)
+/* The one that has all the facts which could match; NULL if the predicate is a variable. */
+static weir_relation *named_relation(const weir_program *program, const weir_rule_pattern *pattern)
 {
-    return UINT64_C(1) << program->role_count++ % 64;
+    const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
+    return predicate ? find_relation(program, predicate, named_object(pattern)) : NULL;
+}
+
+static uint64_t role_of(weir_program *program, const weir_rule_pattern *pattern, weir_place place)
+{
+    weir_relation *relation = named_relation(program, pattern);
+    if (!relation || pattern->at[place].constant) return 0;
+    uint64_t *role = &relation->roles[place == WEIR_OBJECT];
+    if (!*role) *role = UINT64_C(1) << program->role_count++ % 64;
+    return *role;
+}
+
+static weir_lane lane_of(weir_program *program, weir_relation *relation, weir_place place)
+{
+    uint32_t *lane = &relation->lanes[place == WEIR_OBJECT];
+    if (!*lane) *lane = ++program->lane_count;
+    return (weir_lane){*lane - 1, place};
+}
+
+/* Returns its place among the filing's. */
+static weir_lane *join_lane(weir_filing *filing, weir_lane lane)
+{
+    size_t i = 0;
+    while (i < filing->lane_count && filing->lanes[i].number != lane.number) i++;
+    assert(i < WEIR_COUNT(filing->lanes)); /* Its own, and its predicate's two. */
+    if (i == filing->lane_count) filing->lane_count++;
+    filing->lanes[i] = lane;
+    return &filing->lanes[i];
+}
+
+static weir_trigger trigger_for(weir_program *program, const weir_plan *plan,
+                                const weir_relation *relation)
+{
+    const weir_step *first = plan->steps.items;
+    weir_trigger trigger = {
+        .plan = plan,
+        .needs_match = first->repeats || first->known & WEIR_S ||
+                       (first->known & WEIR_O && !(relation->object && first->known & WEIR_P))};
+    for (const weir_step *step = first + 1; step->kind != WEIR_STEP_FIRE; step++) {
+        for (size_t i = 0; !step->call && i < 4; i++) {
+            const weir_place own = i & 1 ? WEIR_OBJECT : WEIR_SUBJECT;
+            const weir_place other = i & 2 ? WEIR_OBJECT : WEIR_SUBJECT;
+            if (weir_operand_variables(first->pattern.at[own]) &
+                weir_operand_variables(step->pattern.at[other])) {
+                trigger.roles[i & 1] |= role_of(program, &step->pattern, other);
+            }
+        }
+    }
+    return trigger;
 }
 
 static void apply_usage(weir_program *program, weir_relation *relation, usage use)
 {
-    if (!relation->is_used) relation->roles[0] = next_role(program);
-    if (!relation->roles[1] && use.step && !use.trigger && !(use.step->known & WEIR_S)) {
-        relation->roles[1] = next_role(program);
-    }
-    for (size_t i = 0; use.step && i < 2; i++) {
-        use.step->roles[i] |= relation->roles[i] ? relation->roles[i] : UINT64_MAX;
-    }
     relation->is_used = true;
-    relation->indexes |= (uint8_t)(use.indexes | use.watched);
+    relation->filing.indexes |= (uint8_t)(use.indexes | use.watched);
     relation->watched |= (uint8_t)use.watched;
+    if (use.lane) join_lane(&relation->filing, *use.lane);
     if (use.trigger) {
         WEIR_ARENA_PUSH(&program->arena, &relation->triggers,
-                        (weir_trigger){use.trigger, UINT64_MAX});
+                        trigger_for(program, use.trigger, relation));
     }
 }
 
@@ -167,6 +200,7 @@ typedef struct {
     weir_rule_pattern pattern;
     usage use;
     weir_head_triple *head; /* To be told its relation. */
+    weir_step *step;        /* To be told its role and its lane. */
 } mention;
 
 typedef WEIR_VECTOR(mention) mentions;
@@ -185,11 +219,15 @@ static void mention_reads(const weir_calls *calls, mentions *all)
 static void mention_steps(const weir_plan *plan, bool is_opener, mentions *all)
 {
     WEIR_EACH (step, &plan->steps) {
-        if (step->call) continue;
-        usage use = {.trigger = step == plan->steps.items ? plan : NULL, .step = step};
-        if (!use.trigger || is_opener) use.indexes = 1U << step->known;
+        if (step->kind > WEIR_STEP_LANE) continue;
+        usage use = {.trigger = step == plan->steps.items ? plan : NULL};
+        if (step->kind == WEIR_STEP_LANE) {
+            use.lane = &step->lane;
+        } else if (!use.trigger || is_opener) {
+            use.indexes = 1U << step->known;
+        }
         if (step->hint) use.indexes |= 1U << (step->known | WEIR_O);
-        WEIR_PUSH(all, (mention){.pattern = step->pattern, .use = use});
+        WEIR_PUSH(all, (mention){.pattern = step->pattern, .use = use, .step = step});
     }
 }
 
@@ -197,12 +235,20 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
 {
     const weir_rule_patterns patterns = intern_patterns(program, &rule->patterns);
     const weir_rule_patterns heads = intern_patterns(program, &rule->heads);
+    weir_rule_variables matched = 0;
+    WEIR_EACH (pattern, &patterns) matched |= weir_pattern_variables(pattern);
     for (size_t first = 0; first == 0 || first < patterns.count; first++) {
         weir_plan *plan = WEIR_ARENA_NEW(&program->arena, weir_plan);
         plan->rule = rule;
         plan->stratum = &program->strata[rule - program->rules->rules.items];
         WEIR_EACH (head, &heads) {
-            WEIR_ARENA_PUSH(&program->arena, &plan->heads, (weir_head_triple){.pattern = *head});
+            weir_head_triple triple = {.pattern = *head};
+            for (unsigned place = 0; place < 3; place++) {
+                if (weir_operand_variables(head->at[place]) & ~matched) {
+                    triple.computed |= 1U << place;
+                }
+            }
+            WEIR_ARENA_PUSH(&program->arena, &plan->heads, triple);
         }
         WEIR_EACH (head, &plan->heads) {
             WEIR_PUSH(all, (mention){.pattern = head->pattern, .head = head});
@@ -244,21 +290,39 @@ bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum)
     return raised < WEIR_STRATA_MAX;
 }
 
-static void finish_relation(weir_relation *relation)
+static void settle_step(weir_program *program, weir_step *step)
 {
-    /* To know a fact that it has already, a window needs one of these two. */
-    if (!(relation->indexes >> (WEIR_S | WEIR_P) & 1)) relation->indexes |= 1U << WEIR_SPO;
-    WEIR_EACH (trigger, &relation->triggers) {
-        if (trigger->plan->first_join) trigger->roles = trigger->plan->first_join->roles[0];
+    if (step->known & (WEIR_S | WEIR_O)) {
+        step->role = role_of(program, &step->pattern, step->known & WEIR_S ? WEIR_SUBJECT : WEIR_OBJECT);
     }
+    if (step->kind == WEIR_STEP_LANE) {
+        step->lane = lane_of(program, named_relation(program, &step->pattern), step->lane.place);
+    }
+}
+
+/* To know a fact that it has already, a window looks in its subject's lane, or else by all three
+ * places. */
+static void finish_relation(weir_program *program, weir_relation *relation)
+{
+    weir_filing *filing = &relation->filing;
+    for (size_t i = 0; i < 2; i++) {
+        filing->roles[i] = relation->roles[i] | (relation->wider ? relation->wider->roles[i] : 0);
+    }
+    if (!relation->is_used) {
+        filing->indexes = 1U << WEIR_SPO;
+        return;
+    }
+    filing->has_one_object = relation->object;
+    weir_lane *own = join_lane(filing, lane_of(program, relation, WEIR_SUBJECT));
+    const weir_lane first = *own;
+    *own = filing->lanes[0];
+    filing->lanes[0] = first;
 }
 
 static const weir_relation *sure_relation(const weir_program *program,
                                           const weir_rule_pattern *pattern)
 {
-    const weir_term predicate = pattern->at[WEIR_PREDICATE].constant;
-    const weir_relation *relation =
-        predicate ? find_relation(program, predicate, named_object(pattern)) : NULL;
+    const weir_relation *relation = named_relation(program, pattern);
     return relation && (pattern->at[WEIR_OBJECT].constant || relation->narrower.count == 0)
                ? relation
                : NULL;
@@ -267,7 +331,8 @@ static const weir_relation *sure_relation(const weir_program *program,
 void weir_program_compile(weir_program *program, const weir_rule_set *rules, weir_slices hidden,
                           weir_slice name, weir_dictionary *dictionary)
 {
-    *program = (weir_program){.dictionary = dictionary,
+    *program = (weir_program){.commons = {.dictionary = dictionary},
+.other = {.filing = {.indexes = 1U << WEIR_SPO}},
                               .rules = rules,
                               .hidden = hidden,
                               .salt = weir_digest_of(name).low};
@@ -282,19 +347,23 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
         if (predicate) declare_relation(program, predicate, named_object(&each->pattern));
     }
     WEIR_EACH (each, &all) {
+        if (each->step) settle_step(program, each->step);
         use_pattern(program, &each->pattern, each->use);
         if (each->head) each->head->relation = sure_relation(program, &each->pattern);
     }
     free(all.items);
-    size_t cursor = 0;
-    for (weir_relation *relation; (relation = weir_table_next(&program->relations, &cursor));) {
-        finish_relation(relation);
+    WEIR_EACH (general, &program->general) {
+        finish_relation(program, *general);
+        WEIR_EACH (narrow, &(*general)->narrower) finish_relation(program, *narrow);
     }
-    finish_relation(&program->other);
+    const size_t row_lanes =
+        program->lane_count < WEIR_ROW_LANES_MAX ? program->lane_count : WEIR_ROW_LANES_MAX;
+    program->commons.row_size = (row_lanes + row_lanes % 2) * sizeof(uint32_t);
+    program->constant_count = program->commons.terms.count;
 }
 
 void weir_program_free(weir_program *program)
 {
-    WEIR_EACH (term, &program->held) weir_release(program->dictionary, *term);
+    weir_commons_free(&program->commons);
     weir_arena_free(&program->arena);
 }

@@ -11,25 +11,38 @@
 /* Where a match puts the terms that bind no variable, so that it need not ask which do. */
 enum { WEIR_SPARE_BINDING = WEIR_RULE_PARTS_MAX };
 
-/* One step of a plan: a call, or else the match of a pattern. */
+/* Each quick kind falls back on the one before it, for operands that it does not suit. */
+typedef enum {
+    WEIR_STEP_JOIN,
+    WEIR_STEP_LANE, /* A join that knows one variable, and binds at most one. */
+    WEIR_STEP_CALL,
+    WEIR_STEP_COMPARE,   /* The pattern has its arguments. */
+    WEIR_STEP_CALCULATE, /* Likewise, and it binds the third. */
+    WEIR_STEP_FIRE,      /* The last of every plan. */
+} weir_step_kind;
+
 typedef struct {
-    const weir_call *call;
+    weir_step_kind kind;
+    int detail;     /* The builtin's. */
+    weir_lane lane; /* For a WEIR_STEP_LANE, */
+    uint8_t key;    /* with the variable that it knows. */
+    uint8_t binds[3];
     weir_rule_pattern pattern;
+    const weir_call *call;
     weir_places known;    /* The places that have a term before the match. */
     weir_places by_value; /* Those among them with a constant that matches however it is spelled. */
     weir_places repeats;  /* Those with a variable that an earlier place binds. */
-    uint8_t binds[3];
-    /* A matching fact's subject has one of the first roles, and its object one of the second. */
-    uint64_t roles[2];
     /* A later call that tells what value the object must have, so that sum(?i, 1, ?j) is a look-up
      * and not a test of every pair; and which of its arguments the object is. */
-    const weir_call *hint;
     unsigned hinted;
+    const weir_call *hint;
+    uint64_t role; /* A matching fact has given this to the known subject, or else object. */
 } weir_step;
 
 typedef struct {
     weir_rule_pattern pattern;
     const struct weir_relation *relation; /* NULL if that depends on the bindings. */
+    weir_places computed;                 /* Those with a variable that a call binds. */
 } weir_head_triple;
 
 typedef struct {
@@ -37,31 +50,36 @@ typedef struct {
     const unsigned *stratum; /* The rule's, in the program. */
     WEIR_VECTOR(weir_head_triple) heads;
     WEIR_VECTOR(weir_step) steps;
-    const weir_step *first_join; /* If it is about the same subject as the first step. */
 } weir_plan;
 
 typedef struct {
     const weir_plan *plan;
-    uint64_t roles; /* The subject needs one of these for the plan's first join to find anything. */
+    uint64_t roles[2]; /* The fact's subject and object need all these, or the plan finds nothing. */
+    bool needs_match;  /* Not every fact of the relation matches the plan's first step. */
 } weir_trigger;
 
-/* Most joins find nothing. To learn that without a look-up, an interned term has a bit set in its
- * `roles` once it has been the subject of a relation, and another once it has been its object. Bits
- * are shared and never cleared, so only a bit that is not set says anything. */
+/* Most plans would find nothing. To learn that without starting them, a term has a bit set in its
+ * `roles` once a fact of a relation has had its turn with the term for its subject, and another for
+ * its object. Bits are shared and never cleared, so only a bit that is not set says anything. */
 typedef struct weir_relation {
+    weir_filing filing; /* First, so that a fact leads back here. */
     weir_term predicate; /* WEIR_NO_TERM for the relation that takes all other triples. */
     weir_term object;    /* Set if rules name this IRI as the predicate's object. */
     WEIR_VECTOR(struct weir_relation *) narrower; /* Those with this predicate and an object. */
     WEIR_VECTOR(weir_trigger) triggers;
+    struct weir_relation *wider;                  /* And for one of those, the way back. */
+    /* By subject and by object, for the patterns that name this relation; 0 until one asks. Lanes
+     * count from 1 here. */
     uint64_t roles[2];
-    uint8_t indexes; /* A bit for each weir_places that its facts are looked up by. */
-    uint8_t watched; /* The same, counting only builtins that read the graph. */
+    uint32_t lanes[2];
+    uint8_t watched; /* A bit for each weir_places that builtins read its facts by. */
     bool is_used, is_hidden;
 } weir_relation;
 
 typedef struct {
     weir_arena arena;
-    weir_dictionary *dictionary;
+    weir_commons commons;
+    size_t constant_count; /* The first of the commons are the rules'. */
     const weir_rule_set *rules;
     weir_slices hidden;
     uint64_t salt; /* For the blank nodes that it makes. */
@@ -72,8 +90,7 @@ typedef struct {
     WEIR_VECTOR(const weir_plan *)
     openers;          /* Of the rules that can fire without any fact from an event. */
     unsigned *strata; /* By rule. */
-    unsigned stratum_count, role_count;
-    weir_terms held;
+    unsigned stratum_count, role_count, lane_count;
 } weir_program;
 
 /* The rules, the hidden namespaces and the dictionary must outlive the program. */
@@ -87,14 +104,14 @@ bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum);
 
 const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3]);
 
-/* Stores a fact of this relation, with the indexes and roles that go with that. */
-weir_fact *weir_relation_add(const weir_relation *relation, weir_facts *facts,
-                             weir_dictionary *dictionary, weir_fact fact,
-                             const weir_hashes *hashes);
-
-static inline bool weir_may_have_role(weir_term term, uint64_t roles)
+static inline const weir_relation *weir_relation_of(const weir_fact *fact)
 {
-    return weir_term_tag(term) != WEIR_TAG_INTERNED || weir_term_node(term)->roles & roles;
+    return (const weir_relation *)fact->filing;
+}
+
+static inline uint64_t weir_roles_of(weir_term term)
+{
+    return weir_term_is_inline(term) ? UINT64_MAX : weir_term_node(term)->roles;
 }
 
 /* Whether a triple's predicate, or its class, is in one of the namespaces. */

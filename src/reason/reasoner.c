@@ -14,12 +14,12 @@ typedef struct {
     weir_memory memory;
     weir_shown shown;
     uint64_t knowledge_version; /* That its facts were derived from. */
+    uint64_t generation;        /* Of the commons that its terms' words go by. */
     weir_stamp compact_by;      /* Once this has expired, so has all that was last compacted. */
 } group;
 
 struct weir_reasoner {
     const weir_reasoner_spec *spec;
-    weir_dictionary *dictionary;
     weir_quad_store *knowledge;
     weir_showcase showcase;
     weir_program program;
@@ -34,7 +34,7 @@ weir_reasoner *weir_reasoner_create(const weir_reasoner_spec *spec, weir_diction
 {
     weir_reasoner *self = WEIR_NEW(weir_reasoner);
     self->spec = spec;
-    self->dictionary = dictionary;
+    self->background.facts.terms.is_common = true;
     self->knowledge = knowledge;
     self->showcase = (weir_showcase){.graph = graph};
     self->background_version = NO_VERSION;
@@ -44,17 +44,20 @@ weir_reasoner *weir_reasoner_create(const weir_reasoner_spec *spec, weir_diction
 
 static void clear_group(weir_reasoner *self, group *cleared)
 {
-    weir_shown_expire(&cleared->shown, &self->showcase, &cleared->memory.facts, WEIR_STAMP_FOREVER);
-    weir_facts_clear(&cleared->memory.facts, self->dictionary);
-    weir_facts_clear(&cleared->memory.watches, self->dictionary);
+    if (self->showcase.store) {
+        weir_shown_expire(&cleared->shown, &self->showcase, &cleared->memory.facts, WEIR_STAMP_FOREVER);
+    }
+    cleared->shown.count = 0;
+    weir_facts_clear(&cleared->memory.facts, &self->program.commons);
+    weir_facts_clear(&cleared->memory.watches, &self->program.commons);
     cleared->memory.has_deadline = false;
 }
 
 static void free_group(weir_reasoner *self, group *freed)
 {
     clear_group(self, freed);
-    weir_facts_free(&freed->memory.facts, self->dictionary);
-    weir_facts_free(&freed->memory.watches, self->dictionary);
+    weir_facts_free(&freed->memory.facts, &self->program.commons);
+    weir_facts_free(&freed->memory.watches, &self->program.commons);
     free(freed->shown.items);
     free(freed);
 }
@@ -67,7 +70,7 @@ void weir_reasoner_destroy(weir_reasoner *reasoner)
         free_group(reasoner, each);
     }
     weir_table_free(&reasoner->groups);
-    weir_facts_free(&reasoner->background.facts, reasoner->dictionary);
+    weir_facts_free(&reasoner->background.facts, &reasoner->program.commons);
     weir_program_free(&reasoner->program);
     free(reasoner);
 }
@@ -106,10 +109,12 @@ static void refresh_background(weir_reasoner *self, const weir_intake *intake)
     }
     self->background_version = version;
     self->background_work = intake->limits->work;
-    weir_facts_clear(&self->background.facts, self->dictionary);
+    weir_facts_clear(&self->background.facts, &self->program.commons);
+    weir_commons_truncate(&self->program.commons, self->program.constant_count);
 
     weir_budget budget = weir_budget_of(intake->limits->work);
     weir_inference inference = {.program = &self->program,
+.commons = &self->program.commons,
                                 .background = &no_facts,
                                 .memory = &self->background,
                                 .arena = intake->arena,
@@ -198,6 +203,14 @@ static void publish(weir_reasoner *self, group *current, const weir_inference *i
     conclusions->renewed = renewed.quads;
 }
 
+static void compact(weir_reasoner *self, group *current, weir_stamp horizon)
+{
+    weir_facts_compact(&current->memory.facts, &self->program.commons, horizon);
+    weir_facts_compact(&current->memory.watches, &self->program.commons, horizon);
+    weir_shown_rebuild(&current->shown, &current->memory.facts);
+    current->generation = self->program.commons.generation;
+}
+
 static void tidy(weir_reasoner *self, group *current, weir_stamp horizon, uint64_t fact_count_max)
 {
     weir_memory *memory = &current->memory;
@@ -207,9 +220,7 @@ static void tidy(weir_reasoner *self, group *current, weir_stamp horizon, uint64
     if (weir_facts_are_due(&memory->facts) || weir_facts_are_due(&memory->watches) ||
         (window->sliding && horizon >= current->compact_by) ||
         memory->facts.all.count > fact_count_max) {
-        weir_facts_compact(&memory->facts, self->dictionary, horizon);
-        weir_facts_compact(&memory->watches, self->dictionary, horizon);
-        weir_shown_rebuild(&current->shown, &memory->facts);
+        compact(self, current, horizon);
         current->compact_by = horizon + window->extent;
     }
 }
@@ -231,7 +242,11 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
             self->program.stratum_count > 1 ? NO_VERSION : self->background_version;
         current->compact_by = stamp;
     }
+    if (current->generation != self->program.commons.generation) {
+        compact(self, current, last_horizon);
+    }
     weir_inference inference = {.program = &self->program,
+.commons = &self->program.commons,
                                 .background = &self->background.facts,
                                 .memory = &current->memory,
                                 .arena = intake->arena,
@@ -272,6 +287,7 @@ weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *
     if (!current) {
         current = weir_table_create_named(&reasoner->groups, intake->group, sizeof *current);
     }
+    weir_facts_prefetch(&current->memory.facts);
     const weir_conclusions conclusions = reason(reasoner, current, intake);
     if (conclusions.verdict >= WEIR_OVERRAN) weir_reasoner_forget(reasoner, intake->group);
     return conclusions;
@@ -324,24 +340,25 @@ static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
     loaded->knowledge_version =
         is_outdated ? NO_VERSION : weir_quad_store_loaded_version(self->knowledge);
     loaded->compact_by = WEIR_STAMP_DEAD;
+    loaded->generation = self->program.commons.generation;
 
     weir_facts *facts = &loaded->memory.facts;
     weir_term_context context = {0};
     for (size_t count = weir_decode_length(in); count > 0; count--) {
-        weir_fact fact = {0};
+        weir_term triple[3];
         for (weir_place place = 0; place < 3; place++) {
-            fact.at[place] = weir_decode_term(in, arena, &context, place);
-            if (!fact.at[place]) weir_decoder_fail(in);
+            triple[place] = weir_pool_add(&facts->terms, &self->program.commons,
+                                          weir_decode_term(in, arena, &context, place));
+            if (!triple[place]) weir_decoder_fail(in);
         }
-        fact.stamp = weir_decode_signed(in);
-        fact.asserted = weir_decode_signed(in);
-        fact.born = weir_decode_signed(in);
-        const bool is_shown = weir_decode_count(in);
         if (in->failed) return;
-
-        const weir_hashes hashes = weir_hashes_of(fact.at, WEIR_SPO);
-        weir_relation_add(weir_program_relation(&self->program, fact.at), facts, self->dictionary,
-                          fact, &hashes);
+        weir_fact *fact = weir_facts_add(facts, &self->program.commons, triple,
+                                         &weir_program_relation(&self->program, triple)->filing);
+        weir_fact_give_roles(fact);
+        fact->stamp = weir_decode_signed(in);
+        fact->asserted = weir_decode_signed(in);
+        fact->born = weir_decode_signed(in);
+        const bool is_shown = weir_decode_count(in);
         if (is_shown) weir_shown_add(&loaded->shown, &self->showcase, facts, facts->all.count - 1);
     }
 }

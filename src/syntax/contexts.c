@@ -14,13 +14,17 @@ void weir_contexts_set(weir_contexts *contexts, weir_context_document document)
 {
     weir_contexts_empty_cache(contexts);
     weir_context_document *old = weir_table_find_named(&contexts->documents, document.url);
-    if (old) weir_table_remove_named(&contexts->documents, old);
+    if (old) {
+        weir_table_remove_named(&contexts->documents, old);
+        contexts->checksum -= weir_checksum(old->text, weir_hash(old->url));
+    }
     if (document.text.length) {
         weir_context_document *kept = weir_table_create_named(&contexts->documents, document.url,
                                                               sizeof *kept + document.text.length);
         kept->text = (weir_slice){memcpy(kept + 1, document.text.data, document.text.length),
                                   document.text.length};
         kept->is_from_config = document.is_from_config;
+        contexts->checksum += weir_checksum(kept->text, weir_hash(kept->url));
     }
     free(old);
 }
@@ -78,4 +82,5 @@ void weir_contexts_free(weir_contexts *contexts)
 {
     weir_contexts_empty_cache(contexts);
     weir_table_free_all(&contexts->documents);
+    contexts->checksum = 0;
 }

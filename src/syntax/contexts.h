@@ -18,6 +18,7 @@ enum { WEIR_CONTEXTS_MAX = 1000, WEIR_CONTEXTS_SIZE_MAX = 64 << 20 };
 /* Starts zeroed. */
 typedef struct weir_contexts {
     weir_table documents;
+    uint64_t checksum; /* Of all of those. */
     /* The cache is syntax/jsonld_context.c's to fill. */
     weir_arena arena;
     weir_table cache;

@@ -177,11 +177,15 @@ weir_status weir_en_value(weir_reading *reading, weir_prefixes *prefixes,
 
 size_t weir_en_lines_length(weir_slice text)
 {
+    static const weir_byte_class dull = WEIR_BYTE_CLASS(
+        ~(WEIR_BYTE('\n') | WEIR_BYTE('"') | WEIR_BYTE('#') | WEIR_BYTES('<', '?') | WEIR_BYTES('[', ']')), true);
     bool is_open = false;
     bool is_template = false; /* One that may take its id from the next packet. */
     bool has_id = false;
     char closing = 0; /* Of the string, IRI or comment that it is in. */
     for (size_t i = 0; i < text.length; i++) {
+        if (closing != '>') i += weir_run_length(&dull, weir_slice_after(text, i));
+        if (i == text.length) break;
         const char c = text.data[i];
         const bool starts_token = i > 0 && weir_is_one_of(text.data[i - 1], " \t\r\n[^");
         if (c == '\n' && ((!is_open && !is_template) || closing == '"')) return i + 1;

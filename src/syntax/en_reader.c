@@ -4,6 +4,7 @@
 #include "rdf/iri.h"
 #include "rdf/value.h"
 #include "syntax/en.h"
+#include "syntax/outline.h"
 
 typedef struct {
     weir_reading *reading;
@@ -28,6 +29,12 @@ static weir_status fill_iri(const filler *self, const weir_slot_term *slot,
     return WEIR_OK;
 }
 
+static const weir_en_token *value_for(const filler *self, const weir_slot_term *slot)
+{
+    return &self->values[(self->omits_unused ? self->template->ranks[slot->position]
+                                             : slot->position) - 1];
+}
+
 static weir_status fill(const filler *self, const weir_slot_term *slot, weir_term *term)
 {
     weir_reading *reading = self->reading;
@@ -41,10 +48,7 @@ static weir_status fill(const filler *self, const weir_slot_term *slot, weir_ter
         }
         return WEIR_OK;
     }
-    const weir_en_token *value =
-        &self->values[(self->omits_unused ? self->template->ranks[slot->position]
-                                          : slot->position) -
-                      1];
+    const weir_en_token *value = value_for(self, slot);
     const bool is_bare = value->form == WEIR_EN_BARE;
     *term = WEIR_NO_TERM;
     if (is_bare && weir_slice_is(value->text, "-")) return WEIR_OK;
@@ -62,12 +66,96 @@ static weir_status fill(const filler *self, const weir_slot_term *slot, weir_ter
                         WEIR_SHOW(weir_term_datatype(*term)), WEIR_SHOW(value->text));
 }
 
+/* ---- Noting where the values are */
+
+static bool is_missing(weir_slice run)
+{
+    return run.length == 1 && run.data[0] == '-';
+}
+
+static weir_term make_iri(weir_arena *arena, const weir_recipe *recipe, weir_slice run)
+{
+    if (is_missing(run)) return WEIR_NO_TERM;
+    weir_buffer rest = {.arena = arena};
+    if (recipe->tail.length) {
+        weir_put(&rest, run);
+        weir_put(&rest, recipe->tail);
+        run = weir_buffer_slice(&rest);
+    }
+    return weir_term_joined(arena, WEIR_IRI, recipe->text, run);
+}
+
+/* The recipe is weir_recipe_like's, for a typed literal or a plain string. */
+static weir_term make_bare(weir_arena *arena, const weir_recipe *recipe, weir_slice run)
+{
+    const weir_term term = recipe->family        ? weir_term_of_family(arena, run, recipe->family)
+                           : recipe->text.length ? weir_term_typed(arena, run, recipe->text)
+                                                 : weir_term_string(arena, run);
+    return weir_term_is_inline(term) || (!is_missing(run) && weir_value_is_well_formed(term))
+               ? term
+               : WEIR_NO_TERM;
+}
+
+static weir_term make_untyped(weir_arena *arena, const weir_recipe *recipe, weir_slice run)
+{
+    (void)recipe;
+    weir_error error;
+    weir_term term;
+    return !is_missing(run) && weir_en_value(&(weir_reading){.arena = arena, .error = &error}, NULL,
+                                             &(weir_en_token){.text = run}, &term) == WEIR_OK
+               ? term
+               : WEIR_NO_TERM;
+}
+
+/* A value that fills two slots makes two holes in one place, and then no shape is learned. So one
+ * that is not noted for some slot must not be noted for another. */
+static void note(const filler *self, const weir_slot_term *slot, weir_term term)
+{
+    weir_outline *outline = self->reading->outline;
+    const weir_en_token *value = value_for(self, slot);
+    const size_t count = outline->holes.count;
+    const bool is_bare = value->form == WEIR_EN_BARE;
+    const weir_run_kind kind = is_bare                         ? WEIR_RUN_EN
+                               : value->form == WEIR_EN_QUOTED ? WEIR_RUN_QUOTED
+                                                               : WEIR_RUN_IRI;
+    if (!term) return; /* It is missing in every slot. */
+    if (slot->before.length && kind != WEIR_RUN_QUOTED) {
+        weir_outline_note(outline, term, value->text, kind,
+                          (weir_recipe){.make = make_iri, .text = slot->before, .tail = slot->after});
+    } else if (slot->is_in_iri || (!slot->constant && kind == WEIR_RUN_IRI)) {
+        if (!slot->after.length && !slot->before.length && kind != WEIR_RUN_QUOTED) {
+            weir_outline_iri(outline, term, value->text, kind);
+        }
+    } else if (!is_bare) {
+        weir_outline_literal(outline, term, value->text, kind);
+    } else if (!weir_term_is(slot->constant, WEIR_LANGUAGE)) {
+        weir_recipe recipe = slot->constant ? weir_recipe_like(term) : (weir_recipe){0};
+        recipe.make = slot->constant ? make_bare : make_untyped;
+        weir_outline_note(outline, term, value->text, kind, recipe);
+    }
+    outline->is_void |= outline->holes.count == count;
+}
+
+/* ---- Packets */
+
+static bool is_same_slot(const weir_slot_term *a, const weir_slot_term *b)
+{
+    return a->position == b->position && a->constant == b->constant &&
+           a->is_in_iri == b->is_in_iri && weir_slice_equal(a->before, b->before) &&
+           weir_slice_equal(a->after, b->after);
+}
+
 static weir_status emit_rows(const filler *self, const weir_en_packet *packet, weir_graph *graph)
 {
+    weir_outline *outline = self->reading->outline;
+    if (outline && !self->values) outline->is_void = true;
+    weir_quad quad = {0};
     WEIR_EACH (row, &self->template->rows) {
-        weir_quad quad = {0};
-        for (size_t place = 0; place < 3; place++) {
-            WEIR_TRY(fill(self, &row->at[place], &quad.at[place]));
+        const bool has_same_subject = quad.subject && is_same_slot(row->at, row[-1].at);
+        for (size_t place = has_same_subject; place < 3; place++) {
+            const weir_slot_term *slot = &row->at[place];
+            WEIR_TRY(fill(self, slot, &quad.at[place]));
+            if (outline && self->values && slot->position) note(self, slot, quad.at[place]);
         }
         if (!quad.object) { /* It has cost as much as a triple. */
             WEIR_TRY(weir_reading_locate(

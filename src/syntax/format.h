@@ -21,6 +21,12 @@ typedef enum {
     WEIR_NDJSON,
 } weir_format;
 
+/* Of these, a document is all of its text. */
+static inline bool weir_format_is_like_turtle(weir_format format)
+{
+    return format <= WEIR_NQUADS;
+}
+
 #define WEIR_RDF_FORMATS "turtle, trig, n3, ntriples, nquads, jsonld, rdfxml, en"
 
 static inline bool weir_format_has_graphs(weir_format format)

@@ -1,5 +1,6 @@
 #include "syntax/json.h"
 
+#include "base/runs.h"
 #include "base/text.h"
 #include "syntax/scanner.h"
 
@@ -105,10 +106,11 @@ static weir_status parse_escape(weir_json_parser *parser, weir_buffer *out)
 
 static weir_status parse_string(weir_json_parser *parser, weir_slice *text)
 {
+    static const weir_byte_class plain =
+        WEIR_BYTE_CLASS(WEIR_BYTES(' ', 0x7F) & ~(WEIR_BYTE('"') | WEIR_BYTE('\\')), true);
     weir_buffer unescaped = {.arena = parser->reading->arena};
     for (parser->at++;;) {
-        const char *at = parser->at;
-        while (at < parser->end && *at != '"' && *at != '\\' && (uint8_t)*at >= ' ') at++;
+        const char *at = parser->at + weir_run_length(&plain, rest_of(parser));
         *text = weir_slice_between(parser->at, at);
         parser->at = at;
         if (at == parser->end || (uint8_t)*at < ' ') {

@@ -104,6 +104,7 @@ static weir_ld_object *expand_scalar(const place *at, const weir_tree *scalar)
     weir_ld_object *object = create(at, WEIR_LD_VALUE, scalar->position);
     if (is_string && coercion & (WEIR_LD_ID | WEIR_LD_VOCAB)) {
         object->keywords = WEIR_LD_ID;
+        if (coercion == WEIR_LD_ID) object->written_id = scalar->text;
         object->id = expand_iri(
             at, scalar->text, WEIR_LD_BY_BASE | (coercion == WEIR_LD_VOCAB ? WEIR_LD_BY_VOCAB : 0));
         return object;
@@ -200,6 +201,7 @@ static weir_status read_keyword(node *self, unsigned keyword, const weir_tree *v
     case WEIR_LD_ID:
         WEIR_TRY(read_string(self, value, "invalid @id value", &text));
         result->id = expand_iri(at, text, WEIR_LD_BY_BASE);
+        result->written_id = text;
         return WEIR_OK;
     case WEIR_LD_TYPE: return read_types(self, value);
     case WEIR_LD_GRAPH: return expand_all(under(at, WEIR_SLICE("@graph")), value, &result->graph);

@@ -17,6 +17,7 @@ typedef struct weir_ld_object {
     unsigned keywords; /* Those that it has. */
     weir_position position;
     weir_slice id, language, direction;
+    weir_slice written_id; /* If that was a string of its own, and no term could stand there. */
     weir_slices types;
     const weir_tree *value;
     weir_ld_objects members, graph, included;

@@ -7,6 +7,7 @@
 #include "rdf/vocabulary.h"
 #include "syntax/json.h"
 #include "syntax/jsonld_expansion.h"
+#include "syntax/outline.h"
 #include "syntax/scanner.h"
 
 /* The JSON parser has bounded the document's depth, and so the recursion here. */
@@ -130,14 +131,61 @@ static weir_status describe_directed_text(const emitter *self, const weir_ld_obj
     return WEIR_OK;
 }
 
+/* ---- Noting where the values are */
+
+static weir_term make_word(weir_arena *arena, const weir_recipe *recipe, weir_slice run)
+{
+    const weir_term number = recipe->text.length ? WEIR_NO_TERM : weir_term_inline_number(run);
+    if (weir_term_tag(number) == WEIR_TAG_INTEGER) return number;
+    if (weir_json_is_number(run)) return number_literal(arena, run, recipe->text);
+    return !recipe->text.length && (weir_slice_is(run, "true") || weir_slice_is(run, "false"))
+               ? weir_term_boolean(run.data[0] == 't')
+               : WEIR_NO_TERM;
+}
+
+/* A key may stand for a value, but has other meanings too. */
+static bool is_key(const weir_outline *outline, weir_slice string)
+{
+    const weir_slice after = weir_outline_after(outline, string);
+    return after.length &&
+           weir_slice_starts_with(weir_slice_trim(weir_slice_after(after, 1)), WEIR_SLICE(":"));
+}
+
+static void note_value(weir_outline *outline, const weir_ld_object *object, weir_term term)
+{
+    const weir_slice datatype = object->types.count ? object->types.items[0] : (weir_slice){0};
+    const weir_slice text = object->value->text;
+    if (object->direction.data || weir_ld_keyword(datatype) || is_key(outline, text)) return;
+    if (object->value->kind == WEIR_TREE_STRING) {
+        weir_outline_literal(outline, term, text, WEIR_RUN_QUOTED);
+    } else {
+        weir_outline_note(outline, term, text, WEIR_RUN_WORD, (weir_recipe){.make = make_word, .text = datatype});
+    }
+}
+
+/* An id with no colon might be the alias of a keyword. */
+static void note_id(weir_outline *outline, weir_slice written, weir_term term)
+{
+    if (weir_slice_find(written, WEIR_SLICE(":")) != SIZE_MAX && !is_key(outline, written)) {
+        weir_outline_iri(outline, term, written, WEIR_RUN_IRI);
+    }
+}
+
 /* ---- Nodes and lists */
 
 static weir_term term_for(const emitter *self, const weir_ld_object *object)
 {
-    if (object->keywords & WEIR_LD_VALUE) return value_term(self, object);
+    weir_outline *outline = self->reading->outline;
+    if (object->keywords & WEIR_LD_VALUE) {
+        const weir_term value = value_term(self, object);
+        if (outline && value) note_value(outline, object, value);
+        return value;
+    }
     if (object->keywords & WEIR_LD_LIST && object->members.count == 0) return weir_vocabulary->nil;
-    return object->keywords & WEIR_LD_ID ? resource_named(self, object->id)
-                                         : weir_reading_new_blank(self->reading);
+    if (!(object->keywords & WEIR_LD_ID)) return weir_reading_new_blank(self->reading);
+    const weir_term node = resource_named(self, object->id);
+    if (outline) note_id(outline, object->written_id, node);
+    return node;
 }
 
 static weir_status describe(const emitter *self, const weir_ld_object *object, weir_term term);
@@ -225,7 +273,9 @@ weir_status weir_jsonld_read_part(weir_reading *reading, const weir_framing *fra
         return weir_tree_fail(document, reading->error,
                               "a JSON-LD document is an object or a list");
     }
-    weir_tree_drop_repeats(document, ignore, reading);
+    if (weir_tree_drop_repeats(document, ignore, reading) && reading->outline) {
+        reading->outline->is_void = true;
+    }
     const weir_ld_context *context = weir_ld_initial_context(reading);
     const weir_slice urls[] = {framing->linked_context, framing->context};
     for (size_t i = 0; i < WEIR_COUNT(urls); i++) {

@@ -12,27 +12,23 @@
 #include "syntax/rdfxml.h"
 #include "syntax/records.h"
 #include "syntax/scanner.h"
+#include "syntax/shapes.h"
 #include "syntax/trs.h"
 #include "syntax/turtle_reader.h"
 
 /* ---- Documents */
 
-static bool is_turtle_family(weir_format format)
-{
-    return format <= WEIR_NQUADS;
-}
-
-/* Nearly all N3 data is Turtle, whose reader is the quicker. `*is_turtle` says if this was. */
+/* Nearly all N3 data is Turtle, whose reader is the quicker. */
 static weir_status read_n3(weir_reading *reading, weir_slice text, weir_position origin,
-                           weir_prefixes *prefixes, weir_graph *graph, bool *is_turtle)
+                           weir_prefixes *prefixes, weir_graph *graph)
 {
     const weir_reading before = *reading;
     const size_t count = graph->count;
     const weir_status status =
         weir_turtle_read(reading, WEIR_TURTLE, text, origin, prefixes, graph);
-    *is_turtle = status == WEIR_OK;
     if (status != WEIR_BAD_INPUT) return status;
     *reading = before;
+    if (reading->outline) reading->outline->is_void = true;
     if (reading->positions) reading->positions->count = count;
     graph->count = count;
     *prefixes = (weir_prefixes){.arena = prefixes->arena};
@@ -59,11 +55,9 @@ static weir_status read_next(weir_reading *reading, const weir_framing *framing,
     weir_graph *graph = &event->graph;
     event->bytes = source->rest;
     event->position = weir_locate(&source->locator, source->rest.data);
-    event->is_whole_document = is_turtle_family(format);
-    if (is_turtle_family(format)) {
+    if (weir_format_is_like_turtle(format)) {
         source->rest.length = 0;
-        return format == WEIR_N3 ? read_n3(reading, event->bytes, event->position, prefixes, graph,
-                                           &event->is_whole_document)
+        return format == WEIR_N3 ? read_n3(reading, event->bytes, event->position, prefixes, graph)
                                  : weir_turtle_read(reading, format, event->bytes, event->position,
                                                     prefixes, graph);
     }
@@ -86,12 +80,12 @@ static weir_status open_source(weir_reading *reading, weir_format format, weir_s
                                weir_position origin, weir_source *source)
 {
     *source = (weir_source){text, {text.data, origin}};
-    return is_turtle_family(format) ? WEIR_OK : weir_check_utf8(text, origin, reading->error);
+    return weir_format_is_like_turtle(format) ? WEIR_OK : weir_check_utf8(text, origin, reading->error);
 }
 
 static bool has_document(weir_format format, weir_source *source)
 {
-    if (!is_turtle_family(format)) source->rest = weir_slice_trim(source->rest);
+    if (!weir_format_is_like_turtle(format)) source->rest = weir_slice_trim(source->rest);
     return source->rest.length > 0;
 }
 
@@ -182,14 +176,39 @@ static weir_status add_change(weir_reading *reading, weir_event *event, weir_eve
     return weir_reading_add_event(reading, events, event);
 }
 
+/* The same as read_next, for an empty event. */
+static weir_status read_by_shape(weir_reading *reading, const weir_framing *framing,
+                                 weir_source *source, weir_event *event)
+{
+    const weir_slice text = source->rest;
+    const weir_shape_result shape =
+        weir_shapes_read(reading, framing, &source->rest, event);
+    if (shape == WEIR_SHAPE_FITS) {
+        event->bytes = (weir_slice){text.data, text.length - source->rest.length};
+        event->position = weir_locate(&source->locator, text.data);
+        return WEIR_OK;
+    }
+    const uint64_t ignored_before = reading->ignored_count;
+    const uint64_t weight_before = reading->weight;
+    weir_outline outline = {.arena = reading->arena, .text = text, .graph = &event->graph};
+    if (shape == WEIR_SHAPE_WANTED) reading->outline = &outline;
+    const weir_status status =
+        read_next(reading, framing, source, &(weir_prefixes){.arena = reading->arena}, event);
+    reading->outline = NULL;
+    if (shape == WEIR_SHAPE_WANTED && status == WEIR_OK && reading->ignored_count == ignored_before) {
+        outline.text = event->bytes;
+        weir_shapes_learn(reading, framing, &outline, reading->weight - weight_before);
+    }
+    return status;
+}
+
 static weir_status read_rdf_event(weir_reading *reading, const weir_framing *framing,
                                   weir_source *source, weir_events *events)
 {
     const uint64_t ignored_before = reading->ignored_count;
-    weir_prefixes prefixes = {.arena = reading->arena};
     weir_event event = {0};
     reading->blank_count = 0; /* An event is the same wherever in a message it stands. */
-    WEIR_TRY(read_next(reading, framing, source, &prefixes, &event));
+    WEIR_TRY(read_by_shape(reading, framing, source, &event));
     if (event.graph.count == 0 && reading->ignored_count > ignored_before) {
         return weir_fail_at(
             reading->error, event.position, WEIR_BAD_INPUT,
@@ -201,7 +220,6 @@ static weir_status read_rdf_event(weir_reading *reading, const weir_framing *fra
         return weir_reading_locate(reading, add_change(reading, &event, events), event.position);
     }
     const bool has_graphs = first_in_named_graph(&event.graph);
-    event.is_whole_document &= !has_graphs && !reading->base.length;
     return weir_reading_locate(reading,
                                has_graphs ? split_graphs(reading, &event, events)
                                           : add_event(reading, &event, events),

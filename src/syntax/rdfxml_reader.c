@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "rdf/iri.h"
 #include "rdf/vocabulary.h"
+#include "syntax/outline.h"
 #include "syntax/rdfxml.h"
 #include "syntax/scanner.h"
 #include "syntax/xml.h"
@@ -32,8 +33,9 @@ typedef struct {
     frame *top;
     size_t depth, entity_count;
     size_t end; /* Of the root element, once that is known. */
-    bool has_root, is_known_as_rdf;
+    bool has_doctype, has_root, is_known_as_rdf;
     weir_xml_literal literal; /* Also the text of an ordinary property. */
+    weir_slice last_text;     /* Where the last piece of that was written. */
     weir_term_set ids;
 } reader;
 
@@ -68,6 +70,14 @@ static weir_position here(reader *self)
     weir_locator *locator = &self->source->locator;
     const char *at = self->source->rest.data + (index > 0 ? index : 0);
     return at > locator->counted ? weir_locate(locator, at) : locator->position;
+}
+
+/* The bytes that expat is reporting. */
+static weir_slice bytes_at_hand(const reader *self)
+{
+    const XML_Index index = XML_GetCurrentByteIndex(self->parser);
+    return (weir_slice){self->source->rest.data + (index > 0 ? index : 0),
+                        (size_t)XML_GetCurrentByteCount(self->parser)};
 }
 
 #define FAIL(self, ...) weir_fail((self)->reading->error, WEIR_BAD_INPUT, __VA_ARGS__)
@@ -140,10 +150,27 @@ static weir_status iri_of_id(reader *self, weir_slice id, weir_term *iri)
     return FAIL(self, "the rdf:ID `%.*s` is used twice", WEIR_SHOW(id));
 }
 
+/* Expat does not say where an attribute is, but with no entity about, it is where its text is. */
+static void note_reference(const reader *self, weir_slice value, weir_term node)
+{
+    const weir_slice tag = bytes_at_hand(self);
+    const size_t offset = weir_slice_find(tag, value);
+    if (value.length && offset != SIZE_MAX && weir_slice_find(tag, WEIR_SLICE("&")) == SIZE_MAX &&
+        weir_slice_find(weir_slice_after(tag, offset + 1), value) == SIZE_MAX &&
+        !self->has_doctype) {
+        weir_outline_iri(self->reading->outline, node, (weir_slice){tag.data + offset, value.length},
+                         WEIR_RUN_XML_IRI);
+    }
+}
+
 /* The node that the attribute `reference`, or else rdf:nodeID, names; or a new one. */
 static weir_status node_of(reader *self, const attributes *given, size_t reference, weir_term *node)
 {
-    if (given->syntax[reference].data) return resolve(self, given->syntax[reference], node);
+    if (given->syntax[reference].data) {
+        WEIR_TRY(resolve(self, given->syntax[reference], node));
+        if (self->reading->outline) note_reference(self, given->syntax[reference], *node);
+        return WEIR_OK;
+    }
     const weir_slice label = given->syntax[NODE_ID];
     *node = label.data ? weir_reading_labelled_blank(self->reading, label)
                        : weir_reading_new_blank(self->reading);
@@ -344,6 +371,16 @@ static weir_status open_element(reader *self, const char *reported, const char *
                                              : WEIR_OK;
 }
 
+static weir_status give_literal(reader *self, weir_term literal)
+{
+    weir_outline *outline = self->reading->outline;
+    if (outline && self->top->holds != LITERAL && !self->top->reifier && !self->has_doctype &&
+        weir_slice_equal(self->last_text, weir_buffer_slice(&self->literal.text))) {
+        weir_outline_literal(outline, literal, self->last_text, WEIR_RUN_XML_TEXT);
+    }
+    return give_object(self, self->top, literal);
+}
+
 static weir_status close_element(reader *self, const char *reported)
 {
     weir_arena *arena = self->reading->arena;
@@ -364,11 +401,11 @@ static weir_status close_element(reader *self, const char *reported)
     if (top->holds == COLLECTION) {
         status = extend_collection(self, top, weir_vocabulary->nil);
     } else if (top->holds == TEXT_OR_NODE) {
-        status = give_object(self, top, text_literal(self, text));
+        status = give_literal(self, text_literal(self, text));
     } else if (top->holds == TEXT || top->holds == LITERAL) {
         const weir_slice datatype =
             top->datatype ? weir_node_text(top->datatype) : WEIR_SLICE(WEIR_RDF "XMLLiteral");
-        status = give_object(self, top, weir_term_typed(arena, text, datatype));
+        status = give_literal(self, weir_term_typed(arena, text, datatype));
     }
     self->top = top->outer;
     return status;
@@ -381,6 +418,7 @@ static weir_status add_text(reader *self, weir_slice text)
         weir_put_xml_text(&self->literal.text, text, WEIR_XML_TEXT);
     } else if (holds == TEXT || holds == TEXT_OR_NODE) {
         weir_put(&self->literal.text, text);
+        if (self->reading->outline) self->last_text = bytes_at_hand(self);
     } else if (weir_slice_trim(text).length) {
         return FAIL(
             self,
@@ -474,6 +512,13 @@ static void on_entity(void *context, const char *name, int is_parameter, const c
     }
 }
 
+static void on_doctype(void *self, const char *name, const char *system_id, const char *public_id,
+                       int has_subset)
+{
+    (void)name, (void)system_id, (void)public_id, (void)has_subset;
+    ((reader *)self)->has_doctype = true;
+}
+
 /* Expat would pass over an entity that only such a DTD declares, and leave a hole in the text. */
 static int on_outside_dtd(void *context)
 {
@@ -511,6 +556,7 @@ static enum XML_Error parse(reader *self)
     XML_SetCommentHandler(parser, on_comment);
     XML_SetProcessingInstructionHandler(parser, on_instruction);
     XML_SetStartNamespaceDeclHandler(parser, on_namespace);
+    XML_SetStartDoctypeDeclHandler(parser, on_doctype);
     XML_SetEntityDeclHandler(parser, on_entity);
     XML_SetNotStandaloneHandler(parser, on_outside_dtd);
     /* Expat copies what it is given, and the document may be the first of many. */

@@ -18,6 +18,8 @@ typedef struct {
     struct weir_templates *templates;
     const struct weir_mapping *mapping; /* NULL if there is none. */
 
+    struct weir_outline *outline; /* Set while a shape is being learned. */
+
     /* If set, it gets the position of each quad, and the quads are not held to `limits.triples`:
      * they are yet to be cut into events. */
     weir_positions *positions;

@@ -265,7 +265,7 @@ bool weir_scan_iri_reference(weir_scanner *scanner, weir_slice *reference)
         if (*at == '>') break;
         uint32_t character = (uint8_t)*at;
         if (*at == '\\' && !scan_code_point(scanner, &character)) return false;
-        if (character < 0x80 && weir_iri_forbids[character]) {
+        if (character < 0x80 && !weir_class_has(&weir_iri_bytes, (char)character)) {
             return weir_scan_fail(scanner, at,
                                   "an IRI cannot hold this character; write it as %%%02X, or close "
                                   "the IRI with `>`",
@@ -470,26 +470,8 @@ bool weir_scan_at_number(const weir_scanner *scanner)
     return weir_is_digit(weir_scan_byte(scanner, start + (weir_scan_byte(scanner, start) == '.')));
 }
 
-/* Takes a plain integer in one pass, or else takes nothing. */
-static weir_term take_small_integer(weir_scanner *scanner)
-{
-    const char *at = scanner->at;
-    int64_t value = 0;
-    for (; at < scanner->end && weir_is_digit(*at) && at - scanner->at < 18; at++) {
-        value = value * 10 + (*at - '0');
-    }
-    if (at == scanner->at || *scanner->at == '0' || at == scanner->end ||
-        (*at != ';' && *at != ' ' && *at != ',')) {
-        return WEIR_NO_TERM;
-    }
-    scanner->at = at;
-    return weir_term_integer(value);
-}
-
 weir_term weir_scan_number(weir_scanner *scanner)
 {
-    const weir_term small = take_small_integer(scanner);
-    if (small) return small;
     weir_family family = WEIR_FAMILY_INTEGER;
     ptrdiff_t end = after_digits(scanner, after_sign(scanner, 0));
     if (weir_scan_byte(scanner, end) == '.') {

@@ -1,147 +1,211 @@
 #include "syntax/shapes.h"
 
+#include "syntax/contexts.h"
+#include "syntax/templates.h"
+
 enum {
     TEXT_SIZE_MAX = 8192,
-    HOLES_MAX = 256,
-    TOTAL_SIZE_MAX = 1 << 20,
-    CREDIT_MAX = 64,
-    PATIENCE = 32, /* Misses in a row before giving up, */
-    REST = 1024,   /* and documents to let pass before trying again. */
+    TOTAL_SIZE_MAX = 4 << 20,
+    TREES_MAX = 32,
+    WRONG_TURNS_MAX = 128, /* In reading one document. */
+    CREDIT_MAX = 256,
+    PATIENCE = 256, /* Misses in a row before it stops learning, */
+    REST = 4096,    /* and misses to let pass before it starts again. */
 };
 
-typedef struct {
-    weir_slice before; /* The gap. */
-    bool is_object;
-} hole;
+/* A gap, and then either a hole or the document's end. */
+typedef struct branch {
+    weir_slice gap;
+    weir_run_kind kind;
+    weir_stencil *end;
+    struct branch *first, *next; /* What may follow; and its rival. The last to fit comes first. */
+} branch;
 
-typedef struct weir_shape {
-    weir_format format;
-    weir_prefixes prefixes;
-    weir_slice base;
-    WEIR_VECTOR(hole) holes;
-    weir_slice last_gap;
-    weir_graph quads; /* With the terms that are in gaps. */
-    const uint16_t *fillers;
-    size_t weight; /* Of those terms. */
-} shape;
+typedef struct weir_shape_tree {
+    weir_framing framing;
+    uint64_t meanings; /* A checksum of the contexts or templates that there were. */
+    branch *first;
+    struct weir_shape_tree *next;
+} tree;
+
+bool weir_shapes_are_full(const weir_shapes *shapes)
+{
+    return weir_arena_size(&shapes->arena) + shapes->stencils_size > TOTAL_SIZE_MAX;
+}
 
 void weir_shapes_free(weir_shapes *shapes)
 {
+    WEIR_EACH (stencil, &shapes->stencils) weir_stencil_release(*stencil);
     weir_arena_free(&shapes->arena);
-    *shapes = (weir_shapes){0};
+    *shapes = (weir_shapes){.credit = shapes->credit, .fit_count = shapes->fit_count};
 }
 
 void weir_shapes_trim(weir_shapes *shapes)
 {
-    if (shapes->size > TOTAL_SIZE_MAX) weir_shapes_free(shapes);
+    if (weir_shapes_are_full(shapes)) weir_shapes_free(shapes);
 }
 
-static bool take_gap(weir_scanner *in, weir_slice gap)
+static uint64_t meanings_of(const weir_reading *reading, const weir_framing *framing)
 {
-    if (!weir_slice_starts_with(weir_slice_between(in->at, in->end), gap)) return false;
-    in->at += gap.length;
-    return true;
+    if (framing->format == WEIR_EN) return weir_templates_checksum(reading->templates);
+    return framing->format == WEIR_JSONLD && reading->contexts ? reading->contexts->checksum : 0;
 }
 
-static bool fill_holes(const shape *tried, weir_scanner in, weir_term *values)
+static tree *find_tree(const weir_reading *reading, const weir_framing *framing)
 {
-    in.prefixes = (weir_prefixes *)&tried->prefixes;
-    in.base = tried->base;
-    WEIR_EACH (each, &tried->holes) {
-        if (!take_gap(&in, each->before)) return false;
-        const weir_term value = each->is_object ? weir_scan_value(&in, "") : weir_scan_iri(&in);
-        if (!value) return false;
-        *++values = value;
+    tree *each = reading->shapes->trees;
+    for (size_t count = 0; each && count < TREES_MAX; each = each->next, count++) {
+        const weir_framing *own = &each->framing;
+        if (own->format == framing->format && own->is_any_xml == framing->is_any_xml &&
+            own->direction == framing->direction && each->meanings == meanings_of(reading, framing) &&
+            weir_slice_equal(own->linked_context, framing->linked_context) &&
+            weir_slice_equal(own->context, framing->context)) {
+            return each;
+        }
     }
-    return take_gap(&in, tried->last_gap) && in.at == in.end;
+    return NULL;
 }
 
-static bool add_quads(weir_reading *reading, const shape *fitted, const weir_term *values,
-                      weir_graph *graph)
+/* ---- Reading */
+
+static void put_first(branch **first, branch **link)
 {
-    const size_t count = fitted->quads.count;
-    weir_quad *quads =
-        weir_arena_duplicate(reading->arena, fitted->quads.items, count * sizeof *quads);
-    size_t weight = fitted->weight;
-    for (size_t i = 0; i < count; i++) {
-        const uint16_t *fillers = fitted->fillers + 2 * i;
-        if (fillers[0]) weight += weir_term_weight(quads[i].subject = values[fillers[0]]);
-        if (fillers[1]) weight += weir_term_weight(quads[i].object = values[fillers[1]]);
-    }
-    if (!weir_reading_take_room(reading, count, weight)) return false;
-    *graph = (weir_graph){quads, count, count};
-    return true;
+    branch *moved = *link;
+    if (link == first) return;
+    *link = moved->next;
+    moved->next = *first;
+    *first = moved;
 }
 
-weir_shape_result weir_shapes_read(weir_reading *reading, weir_format format,
-                                   const weir_scanner *start, weir_graph *graph)
+/* A search in depth. It leaves in `runs` what was in the holes, and in `text` what is left. */
+static weir_stencil *follow(branch **first, bool must_end, weir_slice *text, weir_slice *runs)
+{
+    branch **links[WEIR_HOLES_MAX + 1];
+    size_t depth = 0;
+    const char *const end = text->data + text->length;
+    const char *at = text->data;
+    unsigned turns_left = WRONG_TURNS_MAX;
+    for (branch **link = first; turns_left && (*link || depth);) {
+        const branch *tried = *link;
+        if (!tried) {
+            link = links[--depth];
+            at = runs[depth].data - (*link)->gap.length;
+        } else if (weir_slice_starts_with(weir_slice_between(at, end), tried->gap)) {
+            const weir_slice rest = weir_slice_between(at + tried->gap.length, end);
+            if (tried->end && (rest.length == 0 || !must_end)) {
+                links[depth] = link;
+                for (size_t i = depth + 1; turns_left < WRONG_TURNS_MAX && i-- > 0;) {
+                    put_first(i ? &(*links[i - 1])->first : first, links[i]);
+                }
+                *text = rest;
+                return tried->end;
+            }
+            if (!tried->end && (runs[depth] = weir_run_in(tried->kind, rest)).length) {
+                at = rest.data + runs[depth].length;
+                links[depth++] = link;
+                link = &(*link)->first;
+                continue;
+            }
+        }
+        link = &(*link)->next;
+        turns_left--;
+    }
+    return NULL;
+}
+
+weir_shape_result weir_shapes_read(weir_reading *reading, const weir_framing *framing,
+                                   weir_slice *text, weir_event *event)
 {
     weir_shapes *shapes = reading->shapes;
-    if (!shapes || graph->count || start->end - start->at > TEXT_SIZE_MAX) {
-        return WEIR_SHAPE_NOT_WANTED;
-    }
-    if (shapes->credit < -PATIENCE) {
-        if (--shapes->credit < -PATIENCE - REST) shapes->credit = 0;
-        return WEIR_SHAPE_NOT_WANTED;
-    }
-    weir_term values[HOLES_MAX + 1];
-    for (size_t i = 0; i < WEIR_SHAPE_COUNT && shapes->known[i]; i++) {
-        const shape *tried = shapes->known[i];
-        if (tried->format != format || !fill_holes(tried, *start, values)) continue;
-        if (!add_quads(reading, tried, values, graph)) return WEIR_SHAPE_NOT_WANTED;
-        for (; i > 0; i--) shapes->known[i] = shapes->known[i - 1];
-        shapes->known[0] = tried;
-        shapes->credit += shapes->credit < CREDIT_MAX;
+    const bool must_end = weir_format_is_like_turtle(framing->format);
+    if (!shapes || (must_end && text->length > TEXT_SIZE_MAX)) return WEIR_SHAPE_NOT_WANTED;
+    tree *known = find_tree(reading, framing);
+    weir_slice runs[WEIR_HOLES_MAX + 1];
+    weir_slice rest = *text;
+    weir_stencil *fitted = known ? follow(&known->first, must_end, &rest, runs) : NULL;
+    weir_filling filling;
+    if (fitted && weir_stencil_fill(fitted, reading->arena, runs, &filling) &&
+        weir_reading_take_room(reading, filling.graph.count, filling.weight)) {
+        event->graph = filling.graph;
+        event->stencil = fitted;
+        event->values = filling.values;
+        *text = rest;
+        shapes->credit += shapes->credit < CREDIT_MAX && shapes->credit >= -PATIENCE;
+        shapes->fit_count++;
         return WEIR_SHAPE_FITS;
     }
-    shapes->credit--;
-    return shapes->size > TOTAL_SIZE_MAX ? WEIR_SHAPE_NOT_WANTED : WEIR_SHAPE_WANTED;
+    if (--shapes->credit < -PATIENCE - REST) shapes->credit = 0;
+    return shapes->credit < -PATIENCE || weir_shapes_are_full(shapes) ? WEIR_SHAPE_NOT_WANTED
+                                                                      : WEIR_SHAPE_WANTED;
 }
 
-static void copy_quads(weir_arena *arena, shape *learned, const weir_graph *quads)
+/* ---- Learning */
+
+static int compare_holes(const void *left, const void *right)
 {
-    WEIR_EACH (quad, quads) {
-        const uint16_t *fillers = learned->fillers + 2 * (quad - quads->items);
-        const weir_quad copy = {{fillers[0] ? 0 : weir_term_copy(arena, quad->subject),
-                                 weir_term_copy(arena, quad->predicate),
-                                 fillers[1] ? 0 : weir_term_copy(arena, quad->object),
-                                 weir_term_copy(arena, quad->graph)}};
-        WEIR_ARENA_PUSH(arena, &learned->quads, copy);
-        learned->weight +=
-            weir_quad_weight(&copy) -
-            weir_term_weight(WEIR_NO_TERM) * ((fillers[0] > 0) + (size_t)(fillers[1] > 0));
-    }
+    const weir_hole *a = left;
+    const weir_hole *b = right;
+    return (a->run.data > b->run.data) - (a->run.data < b->run.data);
 }
 
-void weir_shapes_learn(weir_shapes *shapes, weir_format format, const weir_scanner *end,
-                       const weir_outline *outline, const weir_graph *quads)
+/* Finds or adds the branch, and puts it first. */
+static branch *grow(weir_arena *arena, branch **rivals, branch wanted)
 {
-    if (outline->is_void || outline->holes.count > HOLES_MAX || quads->count == 0) return;
-    weir_arena *arena = &shapes->arena;
-    shape *learned = WEIR_ARENA_NEW(arena, shape);
-    learned->format = format;
-    learned->base = weir_arena_copy(arena, end->base);
-    learned->prefixes.arena = arena;
-    size_t prefixes_size = end->base.length;
-    WEIR_EACH (prefix, &end->prefixes->all) {
-        weir_prefixes_set(&learned->prefixes, weir_arena_copy(arena, (*prefix)->name),
-                          weir_arena_copy(arena, (*prefix)->iri));
-        prefixes_size += (*prefix)->iri.length;
+    branch **link = rivals;
+    while (*link && !(!(*link)->end == !wanted.end && (*link)->kind == wanted.kind &&
+                      weir_slice_equal((*link)->gap, wanted.gap))) {
+        link = &(*link)->next;
     }
-    const char *at = end->start;
-    WEIR_EACH (each, &outline->holes) {
-        WEIR_ARENA_PUSH(
-            arena, &learned->holes,
-            (hole){weir_arena_copy(arena, weir_slice_between(at, each->start)), each->is_object});
-        at = each->end;
+    if (!*link) {
+        wanted.gap = weir_arena_copy(arena, wanted.gap);
+        *link = weir_arena_duplicate(arena, &wanted, sizeof wanted);
     }
-    learned->last_gap = weir_arena_copy(arena, weir_slice_between(at, end->end));
-    learned->fillers = weir_arena_duplicate(arena, outline->fillers.items,
-                                            outline->fillers.count * sizeof(uint16_t));
-    copy_quads(arena, learned, quads);
+    put_first(rivals, link);
+    (*rivals)->end = wanted.end;
+    return *rivals;
+}
 
-    shapes->size += sizeof *learned + (size_t)(end->end - end->start) + prefixes_size +
-                    learned->weight + 2 * quads->count * sizeof(weir_quad);
-    memmove(shapes->known + 1, shapes->known, sizeof shapes->known - sizeof *shapes->known);
-    shapes->known[0] = learned;
+static tree *plant_tree(weir_reading *reading, const weir_framing *framing)
+{
+    weir_shapes *shapes = reading->shapes;
+    tree *planted = WEIR_ARENA_NEW(&shapes->arena, tree);
+    planted->framing =
+        (weir_framing){.format = framing->format,
+                       .is_any_xml = framing->is_any_xml,
+                       .direction = framing->direction,
+                       .linked_context = weir_arena_copy(&shapes->arena, framing->linked_context),
+                       .context = weir_arena_copy(&shapes->arena, framing->context)};
+    planted->meanings = meanings_of(reading, framing);
+    planted->next = shapes->trees;
+    return shapes->trees = planted;
+}
+
+void weir_shapes_learn(weir_reading *reading, const weir_framing *framing, weir_outline *outline,
+                       uint64_t weight)
+{
+    if (outline->is_void || outline->text.length > TEXT_SIZE_MAX ||
+        outline->holes.count > WEIR_HOLES_MAX || outline->graph->count == 0 ||
+        outline->graph->count > WEIR_STENCIL_QUADS_MAX) {
+        return;
+    }
+    WEIR_SORT(&outline->holes, compare_holes);
+    for (size_t i = 1; i < outline->holes.count; i++) {
+        const weir_slice before = outline->holes.items[i - 1].run;
+        if (before.data + before.length >= outline->holes.items[i].run.data) return;
+    }
+    weir_arena *arena = &reading->shapes->arena;
+    tree *known = find_tree(reading, framing);
+    branch **rivals = &(known ? known : plant_tree(reading, framing))->first;
+    const char *at = outline->text.data;
+    WEIR_EACH (hole, &outline->holes) {
+        const branch wanted = {.gap = weir_slice_between(at, hole->run.data), .kind = hole->kind};
+        rivals = &grow(arena, rivals, wanted)->first;
+        at = hole->run.data + hole->run.length;
+    }
+    weir_stencil *stencil = weir_stencil_cut(outline, weight);
+    WEIR_ARENA_PUSH(arena, &reading->shapes->stencils, stencil);
+    reading->shapes->stencils_size += weir_stencil_size(stencil);
+    grow(arena, rivals,
+         (branch){.gap = weir_slice_between(at, outline->text.data + outline->text.length),
+                  .end = stencil});
 }

@@ -26,15 +26,16 @@ weir_tree *weir_tree_detach(weir_tree *map, const char *name)
 }
 
 /* The parsers bound a tree's depth, and so this recursion. */
-void weir_tree_drop_repeats(weir_tree *tree, void (*dropped)(void *context, weir_slice name),
+bool weir_tree_drop_repeats(weir_tree *tree, void (*dropped)(void *context, weir_slice name),
                             void *context)
 {
     weir_table firsts = {0};
+    bool has_dropped = false;
     const bool may_repeat = tree->kind == WEIR_TREE_MAP && tree->first && tree->first->next;
     for (weir_tree **link = &tree->first; *link;) {
         weir_tree *field = *link;
         weir_tree *same = may_repeat ? weir_table_find_named(&firsts, field->name) : NULL;
-        if (field->first) weir_tree_drop_repeats(field, dropped, context);
+        if (field->first) has_dropped |= weir_tree_drop_repeats(field, dropped, context);
         if (!same) {
             if (may_repeat) weir_table_add_named(&firsts, field);
             link = &field->next;
@@ -44,8 +45,10 @@ void weir_tree_drop_repeats(weir_tree *tree, void (*dropped)(void *context, weir
         *link = field->next;
         field->next = same->next;
         *same = *field;
+        has_dropped = true;
     }
     weir_table_free(&firsts);
+    return has_dropped;
 }
 
 int weir_tree_compare_names(const void *a, const void *b)

@@ -69,6 +69,6 @@ weir_status weir_trs_unwrap(weir_arena *arena, weir_event *event, weir_error *er
     event->kind = change.is_deletion ? WEIR_DELETE : WEIR_UPDATE;
     event->given_id = weir_term_is(change.name, WEIR_IRI) ? change.name : WEIR_NO_TERM;
     event->resource = change.changed;
-    event->is_whole_document = false;
+    event->stencil = NULL;
     return WEIR_OK;
 }

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "rdf/iri.h"
 #include "rdf/vocabulary.h"
-#include "syntax/shapes.h"
+#include "syntax/outline.h"
+#include "syntax/scanner.h"
 
 typedef struct {
     weir_scanner in;
@@ -14,16 +15,7 @@ typedef struct {
     size_t run_start; /* Where in `out` the quads of that graph began. */
     size_t depth;
     weir_locator locator;
-    weir_outline *outline; /* NULL unless one is wanted. */
 } reader;
-
-/* A subject or an object, and the hole that it was read from, counting from 1; or 0. */
-typedef struct {
-    weir_term term;
-    uint16_t hole;
-} node;
-
-#define NO_NODE ((node){0})
 
 /* Gives a failed check of the limits its position. */
 static bool within_limits(reader *self, weir_status status)
@@ -33,17 +25,13 @@ static bool within_limits(reader *self, weir_status status)
     return false;
 }
 
-static bool emit(reader *self, node subject, weir_term predicate, node object)
+static bool emit(reader *self, weir_term subject, weir_term predicate, weir_term object)
 {
     weir_graph *out = self->out;
     if (out->count && !weir_term_equal(out->items[out->count - 1].graph, self->graph)) {
         self->run_start = out->count;
     }
-    if (self->outline) {
-        WEIR_ARENA_PUSH(self->in.arena, &self->outline->fillers, subject.hole);
-        WEIR_ARENA_PUSH(self->in.arena, &self->outline->fillers, object.hole);
-    }
-    const weir_quad quad = {{subject.term, predicate, object.term, self->graph}};
+    const weir_quad quad = {{subject, predicate, object, self->graph}};
     if (self->reading->positions) {
         return weir_reading_emit(self->reading, out, quad,
                                  weir_locate(&self->locator, self->in.at)) == WEIR_OK;
@@ -65,9 +53,55 @@ static weir_term read_labelled_blank(reader *self)
     return weir_reading_labelled_blank(self->reading, label);
 }
 
+/* ---- Noting where the values are */
+
+static weir_term make_word(weir_arena *arena, const weir_recipe *recipe, weir_slice run)
+{
+    (void)recipe;
+    const weir_term number = weir_term_inline_number(run);
+    if (number) return number;
+    if (weir_slice_is(run, "true") || weir_slice_is(run, "false")) {
+        return weir_term_boolean(run.data[0] == 't');
+    }
+    weir_scanner in = {.at = run.data, .end = run.data + run.length, .arena = arena};
+    const weir_term other = weir_scan_at_number(&in) ? weir_scan_number(&in) : WEIR_NO_TERM;
+    return in.at == in.end ? other : WEIR_NO_TERM;
+}
+
+/* Whether no other token in its place could run into its neighbours. */
+static bool stands_apart(const weir_scanner *in, const char *start)
+{
+    const int next = weir_scan_byte(in, 0);
+    const int after = weir_scan_byte(in, 1);
+    return (start == in->start || weir_is_space(start[-1]) || weir_is_one_of(start[-1], ",(")) &&
+           (weir_is_space(next) || weir_is_one_of(next, ";,)]}") ||
+            (next == '.' && (after == WEIR_END_OF_TEXT || weir_is_space(after))));
+}
+
+/* For a subject or an object that has just been read from `start`. */
+static weir_term outlined(const reader *self, weir_term term, const char *start)
+{
+    weir_outline *outline = self->reading->outline;
+    if (!outline || !term) return term;
+    const weir_slice token = weir_slice_between(start, self->in.at);
+    weir_slice within = weir_slice_after(token, 1);
+    if (*start == '<') {
+        weir_outline_iri(outline, term, weir_slice_split(&within, '>'), WEIR_RUN_IRI);
+    } else if (*start == '"') {
+        weir_outline_literal(outline, term, weir_slice_split(&within, '"'), WEIR_RUN_QUOTED);
+    } else if (*start != '\'' && stands_apart(&self->in, start)) {
+        if (weir_term_is_literal(term)) {
+            weir_outline_note(outline, term, token, WEIR_RUN_WORD, (weir_recipe){.make = make_word});
+        } else {
+            weir_outline_iri(outline, term, token, WEIR_RUN_NAME);
+        }
+    }
+    return term;
+}
+
 /* ---- Turtle. The recursion through read_node is bounded by `limits.nesting`. */
 
-static node read_node(reader *self, bool is_object, const char *what);
+static weir_term read_node(reader *self, bool is_object, const char *what);
 
 static weir_term read_verb(reader *self)
 {
@@ -78,14 +112,14 @@ static weir_term read_verb(reader *self)
     return weir_scan_iri_as(&self->in, "a predicate");
 }
 
-static bool read_predicates_and_objects(reader *self, node subject)
+static bool read_predicates_and_objects(reader *self, weir_term subject)
 {
     for (;;) {
         const weir_term predicate = read_verb(self);
         if (!predicate) return false;
         do {
-            const node object = read_node(self, true, "an object");
-            if (!object.term || !emit(self, subject, predicate, object)) return false;
+            const weir_term object = read_node(self, true, "an object");
+            if (!object || !emit(self, subject, predicate, object)) return false;
         } while (weir_scan_take(&self->in, ','));
 
         if (!weir_scan_take(&self->in, ';')) return true;
@@ -95,73 +129,68 @@ static bool read_predicates_and_objects(reader *self, node subject)
     }
 }
 
-static node read_bracketed_blank(reader *self)
+static weir_term read_bracketed_blank(reader *self)
 {
-    const node blank = {weir_reading_new_blank(self->reading), 0};
+    const weir_term blank = weir_reading_new_blank(self->reading);
     if (weir_scan_take(&self->in, ']')) return blank;
     return read_predicates_and_objects(self, blank) && expect(self, ']', "`;`, `,` or `]`")
                ? blank
-               : NO_NODE;
+               : WEIR_NO_TERM;
 }
 
-static node read_collection(reader *self)
+static weir_term read_collection(reader *self)
 {
-    const node nil = {weir_vocabulary->nil, 0};
+    const weir_term nil = weir_vocabulary->nil;
     if (weir_scan_take(&self->in, ')')) return nil;
-    const node head = {weir_reading_new_blank(self->reading), 0};
-    for (node cell = head; cell.term != nil.term;) {
-        const node member = read_node(self, true, "an object or `)`");
-        if (!member.term || !emit(self, cell, weir_vocabulary->first, member)) return NO_NODE;
-        const node next =
-            weir_scan_take(&self->in, ')') ? nil : (node){weir_reading_new_blank(self->reading), 0};
-        if (!emit(self, cell, weir_vocabulary->rest, next)) return NO_NODE;
+    const weir_term head = weir_reading_new_blank(self->reading);
+    for (weir_term cell = head; cell != nil;) {
+        const weir_term member = read_node(self, true, "an object or `)`");
+        if (!member || !emit(self, cell, weir_vocabulary->first, member)) return WEIR_NO_TERM;
+        const weir_term next =
+            weir_scan_take(&self->in, ')') ? nil : weir_reading_new_blank(self->reading);
+        if (!emit(self, cell, weir_vocabulary->rest, next)) return WEIR_NO_TERM;
         cell = next;
     }
     return head;
 }
 
 /* An IRI, or for an object also a literal. */
-static node read_value(reader *self, bool is_object, const char *what)
+static weir_term read_value(reader *self, bool is_object, const char *what)
 {
     const char *const start = self->in.at;
     const weir_term term =
         is_object ? weir_scan_value(&self->in, what) : weir_scan_iri_as(&self->in, what);
-    if (!self->outline || (start > self->in.start && !weir_is_space(start[-1]))) {
-        return (node){term, 0};
-    }
-    WEIR_ARENA_PUSH(self->in.arena, &self->outline->holes,
-                    (weir_hole){start, self->in.at, is_object});
-    return (node){term, (uint16_t)self->outline->holes.count};
+    return outlined(self, term, start);
 }
 
-static node read_node(reader *self, bool is_object, const char *what)
+static weir_term read_node(reader *self, bool is_object, const char *what)
 {
     const int next = weir_scan_peek(&self->in);
-    if (next == '_') return (node){read_labelled_blank(self), 0};
+    if (next == '_') return read_labelled_blank(self);
     if (next != '[' && next != '(') return read_value(self, is_object, what);
     if (!within_limits(self, weir_reading_check_depth(self->reading, ++self->depth))) {
-        return NO_NODE;
+        return WEIR_NO_TERM;
     }
     self->in.at++;
-    const node nested = next == '[' ? read_bracketed_blank(self) : read_collection(self);
+    const weir_term nested = next == '[' ? read_bracketed_blank(self) : read_collection(self);
     self->depth--;
     return nested;
 }
 
 typedef enum { SUBJECT_NAME, SUBJECT_DESCRIBED, SUBJECT_COLLECTION } subject_form;
 
-static node read_subject(reader *self, const char *what, subject_form *form)
+static weir_term read_subject(reader *self, const char *what, subject_form *form)
 {
     const int opening = weir_scan_peek(&self->in);
     const size_t count_before = self->out->count;
-    const node subject = read_node(self, false, what);
+    const weir_term subject = read_node(self, false, what);
     *form = opening == '('                    ? SUBJECT_COLLECTION
             : self->out->count > count_before ? SUBJECT_DESCRIBED
                                               : SUBJECT_NAME;
     return subject;
 }
 
-static bool read_after_subject(reader *self, node subject, subject_form form)
+static bool read_after_subject(reader *self, weir_term subject, subject_form form)
 {
     const int next = weir_scan_peek(&self->in);
     if (form == SUBJECT_DESCRIBED && (next == '.' || next == '}')) return true;
@@ -169,14 +198,13 @@ static bool read_after_subject(reader *self, node subject, subject_form form)
 }
 
 /* Reads on from just after the opening brace. */
-static bool read_graph(reader *self, node name)
+static bool read_graph(reader *self, weir_term name)
 {
-    if (name.hole) self->outline->is_void = true;
-    self->graph = name.term;
+    self->graph = name;
     while (!weir_scan_take(&self->in, '}')) {
         subject_form form;
-        const node subject = read_subject(self, "a subject or `}`", &form);
-        if (!subject.term || !read_after_subject(self, subject, form)) return false;
+        const weir_term subject = read_subject(self, "a subject or `}`", &form);
+        if (!subject || !read_after_subject(self, subject, form)) return false;
         if (weir_scan_peek(&self->in) != '}' && !expect(self, '.', "`.`, `;`, `,` or `}`")) {
             return false;
         }
@@ -188,7 +216,6 @@ static bool read_graph(reader *self, node name)
 static bool read_directive(reader *self, bool is_prefix, bool needs_dot)
 {
     weir_slice iri;
-    if (self->outline && self->outline->holes.count) self->outline->is_void = true;
     return weir_scan_declaration(&self->in, is_prefix, &iri) &&
            within_limits(self, weir_reading_weigh(self->reading, iri.length)) &&
            (!needs_dot || expect(self, '.', "`.` after the declaration"));
@@ -198,11 +225,11 @@ static bool read_block(reader *self, bool must_be_graph)
 {
     const bool is_trig = self->format == WEIR_TRIG;
     if (is_trig && !must_be_graph && weir_scan_take(&self->in, '{')) {
-        return read_graph(self, NO_NODE);
+        return read_graph(self, WEIR_NO_TERM);
     }
     subject_form form;
-    const node subject = read_subject(self, must_be_graph ? "a graph's name" : "a subject", &form);
-    if (!subject.term) return false;
+    const weir_term subject = read_subject(self, must_be_graph ? "a graph's name" : "a subject", &form);
+    if (!subject) return false;
     if (is_trig && form == SUBJECT_NAME && weir_scan_take(&self->in, '{')) {
         return read_graph(self, subject);
     }
@@ -275,16 +302,20 @@ static weir_term read_plain_object(reader *self)
 
 static bool read_plain_statement(reader *self)
 {
-    const weir_term subject = read_plain_resource(self, "a subject: <iri> or _:label");
+    const char *start = self->in.at;
+    const weir_term subject =
+        outlined(self, read_plain_resource(self, "a subject: <iri> or _:label"), start);
     const weir_term predicate = subject ? read_absolute_iri(self, "a predicate: <iri>") : 0;
-    const weir_term object = predicate ? read_plain_object(self) : 0;
+    weir_scan_peek(&self->in);
+    start = self->in.at;
+    const weir_term object = predicate ? outlined(self, read_plain_object(self), start) : 0;
     if (!object) return false;
     self->graph = WEIR_NO_TERM;
     if (self->format == WEIR_NQUADS && weir_scan_peek(&self->in) != '.') {
         self->graph = read_plain_resource(self, "`.` or a graph's name");
         if (!self->graph) return false;
     }
-    return expect(self, '.', "`.`") && emit(self, (node){subject, 0}, predicate, (node){object, 0});
+    return expect(self, '.', "`.`") && emit(self, subject, predicate, object);
 }
 
 weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_slice text,
@@ -303,17 +334,10 @@ weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_sli
     const bool is_plain = weir_format_is_plain_rdf(format);
     if (!weir_scanner_start(&self.in, text, origin)) return reading->error->status;
     self.locator = (weir_locator){self.in.at, origin};
-    const weir_shape_result shape = is_plain || reading->positions
-                                        ? WEIR_SHAPE_NOT_WANTED
-                                        : weir_shapes_read(reading, format, &self.in, graph);
-    if (shape == WEIR_SHAPE_FITS) return WEIR_OK;
-    weir_outline outline = {0};
-    if (shape == WEIR_SHAPE_WANTED) self.outline = &outline;
     while (weir_scan_peek(&self.in) != WEIR_END_OF_TEXT) {
         if (!(is_plain ? read_plain_statement(&self) : read_statement(&self))) {
             return reading->error->status;
         }
     }
-    if (self.outline) weir_shapes_learn(reading->shapes, format, &self.in, &outline, graph);
     return WEIR_OK;
 }
