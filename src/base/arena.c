@@ -61,12 +61,11 @@ weir_slice weir_arena_format(weir_arena *arena, const char *format, ...)
     return (weir_slice){text, length};
 }
 
-void *weir_arena_grow(weir_arena *arena, void *items, size_t *capacity, size_t size)
+void *weir_arena_double(weir_arena *arena, void *items, size_t *capacity, size_t size)
 {
     const size_t used = *capacity * size;
-    *capacity = *capacity ? *capacity * 2 : 2;
-    void *larger = weir_arena_allocate(arena, *capacity * size);
-    return used ? memcpy(larger, items, used) : larger;
+    *capacity *= 2;
+    return memcpy(weir_arena_allocate(arena, 2 * used), items, used);
 }
 
 static void free_blocks(block *newest)

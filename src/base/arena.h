@@ -54,8 +54,16 @@ void weir_arena_free(weir_arena *arena);
 
 #define WEIR_ARENA_NEW(arena, type) ((type *)weir_arena_zeroed(arena, 1, sizeof(type)))
 
-__attribute__((returns_nonnull)) void *weir_arena_grow(weir_arena *arena, void *items,
-                                                       size_t *capacity, size_t size);
+__attribute__((returns_nonnull)) void *weir_arena_double(weir_arena *arena, void *items,
+                                                         size_t *capacity, size_t size);
+
+/* Most vectors never have a second item, let alone a third. */
+static inline void *weir_arena_grow(weir_arena *arena, void *items, size_t *capacity, size_t size)
+{
+    if (*capacity) return weir_arena_double(arena, items, capacity, size);
+    *capacity = 2;
+    return weir_arena_allocate(arena, 2 * size);
+}
 
 #define WEIR_ARENA_PUSH(arena, vector, ...)                                                        \
     do {                                                                                           \

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -46,7 +47,17 @@ void weir_put_count(weir_buffer *buffer, uint64_t count)
 void weir_put_hex(weir_buffer *buffer, uint64_t value, unsigned digit_count)
 {
     char *digits = weir_buffer_reserve(buffer, digit_count);
-    for (unsigned i = digit_count; i-- > 0; value >>= 4) digits[i] = "0123456789abcdef"[value & 15];
+    unsigned left = digit_count;
+    for (; left >= 8; left -= 8, value >>= 32) { /* A byte for each digit, in one word. */
+        uint64_t word = (uint32_t)value;
+        word = (word | word << 16) & 0x0000FFFF0000FFFFU;
+        word = (word | word << 8) & 0x00FF00FF00FF00FFU;
+        word = (word | word << 4) & 0x0F0F0F0F0F0F0F0FU;
+        const uint64_t letters = (word + 0x0606060606060606U) >> 4 & 0x0101010101010101U;
+        word = htobe64(word + 0x3030303030303030U + letters * ('a' - '0' - 10));
+        memcpy(digits + left - 8, &word, sizeof word);
+    }
+    for (; left-- > 0; value >>= 4) digits[left] = "0123456789abcdef"[value & 15];
     buffer->length += digit_count;
 }
 

@@ -17,11 +17,18 @@ __attribute__((returns_nonnull)) void *weir_reallocate(void *block, size_t count
 /* For allocations that a library made: returns `block`, or exits if it is NULL. */
 __attribute__((returns_nonnull)) void *weir_allocated(void *block);
 
+/* Asks for memory that is soon to be used. The address need not be valid. */
+static inline void weir_prefetch_line(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile(""); /* Or GCC drops a call of any function that does nothing else. */
+}
+
 /* Asks for all of a block at once, where reading it would wait for each line in turn. It need not
  * all be the caller's. */
 static inline void weir_prefetch(const void *block, size_t size)
 {
-    for (size_t at = 0; at < size + 63; at += 64) __builtin_prefetch((const char *)block + at);
+    for (size_t at = 0; at < size + 63; at += 64) weir_prefetch_line((const char *)block + at);
 }
 
 /* qsort, allowing the NULL of an empty array. */

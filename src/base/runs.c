@@ -1,5 +1,14 @@
 #include "base/runs.h"
 
+static size_t run_bytewise(const weir_byte_class *class, weir_slice text)
+{
+    size_t length = 0;
+    while (length < text.length && weir_class_has(class, text.data[length])) length++;
+    return length;
+}
+
+size_t (*weir_run_length)(const weir_byte_class *class, weir_slice text) = run_bytewise;
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
@@ -17,11 +26,12 @@ __attribute__((target("avx2"))) static inline uint32_t outsiders(const weir_byte
     return (uint32_t)(class->has_high_bytes ? missing & ~_mm256_movemask_epi8(bytes) : missing);
 }
 
-/* For 16 bytes or more. The last load overlaps the one before, so that it stays within the text. */
+/* The last load overlaps the one before, so that it stays within the text. */
 __attribute__((target("avx2"))) static size_t run_with_avx2(const weir_byte_class *class,
                                                             weir_slice text)
 {
     if (text.length < 32) {
+        if (text.length < 16) return run_bytewise(class, text);
         const size_t second = text.length - 16;
         const uint32_t stops =
             outsiders(class, _mm256_loadu2_m128i((const __m128i *)(text.data + second),
@@ -35,14 +45,10 @@ __attribute__((target("avx2"))) static size_t run_with_avx2(const weir_byte_clas
         if (at + 32 == text.length) return text.length;
     }
 }
-#endif
 
-size_t weir_run_length(const weir_byte_class *class, weir_slice text)
+__attribute__((constructor(101))) static void choose_instructions(void)
 {
-#ifdef __x86_64__
-    if (text.length >= 16 && __builtin_cpu_supports("avx2")) return run_with_avx2(class, text);
-#endif
-    size_t length = 0;
-    while (length < text.length && weir_class_has(class, text.data[length])) length++;
-    return length;
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2")) weir_run_length = run_with_avx2;
 }
+#endif

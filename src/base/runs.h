@@ -32,5 +32,5 @@ static inline bool weir_class_has(const weir_byte_class *class, char byte)
     return c < 0x80 ? class->by_low_nibble[c & 15] >> (c >> 4) & 1 : class->has_high_bytes;
 }
 
-/* How many bytes at the start of `text` are in the class. */
-size_t weir_run_length(const weir_byte_class *class, weir_slice text);
+/* How many bytes at the start of `text` are in the class. Chosen before main(). */
+extern size_t (*weir_run_length)(const weir_byte_class *class, weir_slice text);

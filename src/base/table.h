@@ -44,7 +44,7 @@ static inline void *weir_probe_next(weir_probe *probe)
 
 static inline void weir_table_prefetch(const weir_table *table, uint64_t hash)
 {
-    if (table->count) __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+    if (table->count) weir_prefetch_line(&table->slots[hash & (table->capacity - 1)]);
 }
 
 /* A step after that, for the first item with the hash. */

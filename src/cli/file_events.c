@@ -41,7 +41,7 @@ static void count_ignored(weir_file_reader *reader, const weir_reading *reading)
 
 static void refuse(weir_file_reader *reader, weir_slice bytes, weir_error *error)
 {
-    reader->is_stopped |= !reader->refused(reader->context, bytes, error);
+    if (!reader->refused(reader->context, bytes, error)) reader->is_stopped = true;
 }
 
 static void take(weir_file_reader *reader, weir_event *event, const char *fault)
@@ -50,11 +50,24 @@ static void take(weir_file_reader *reader, weir_event *event, const char *fault)
     if (reader->is_stopped) return;
     if (fault) weir_error_set(&error, event->position, WEIR_BAD_INPUT, "%s", fault);
     if (!fault && reader->take(reader->context, event, &error) == WEIR_OK) return;
-    weir_buffer triples = {.arena = &reader->arena};
+    weir_arena arena = {0};
+    weir_buffer triples = {.arena = &arena};
     if (!event->bytes.length) {
-        weir_turtle_write(&triples, &reader->arena, WEIR_NTRIPLES, &event->graph, NULL, false);
+        weir_turtle_write(&triples, &arena, WEIR_NTRIPLES, &event->graph, NULL, false);
     }
     refuse(reader, event->bytes.length ? event->bytes : weir_buffer_slice(&triples), &error);
+    weir_arena_free(&arena);
+}
+
+static void take_relayed(void *reader, weir_event *event)
+{
+    take(reader, event, NULL);
+}
+
+/* Comes before any call back, and before any change to what events may point to. */
+static void catch_up(const weir_file_reader *reader)
+{
+    if (reader->relay) weir_relay_drain(reader->relay);
 }
 
 static void take_cuts(weir_file_reader *reader, const weir_cuts *cuts)
@@ -120,7 +133,9 @@ static weir_status read_piece(weir_file_reader *reader, const weir_framing *fram
                               uint32_t line)
 {
     weir_error error;
-    weir_reading reading = start_reading(reader, &reader->arena, limits, &error);
+    weir_arena *arena = reader->relay ? weir_relay_arena(reader->relay) : &reader->arena;
+    weir_reading reading = start_reading(reader, arena, limits, &error);
+    if (reader->relay) piece = weir_arena_copy(arena, piece);
     weir_message message = {0};
     reading.shapes = &reader->shapes;
     piece.length -= piece.length && piece.data[piece.length - 1] == '\n' &&
@@ -131,17 +146,23 @@ static weir_status read_piece(weir_file_reader *reader, const weir_framing *fram
         status = assemble(reader, &reading, framing, &message.parts);
     }
     if (reader->spec->is_raw && !csv && !message.parts.triples.count && piece.length) {
-        keep_bytes(&reader->arena, piece, status == WEIR_OK, &message.events);
+        keep_bytes(arena, piece, status == WEIR_OK, &message.events);
         status = WEIR_OK;
     }
+    if (status == WEIR_OK) count_ignored(reader, &reading);
+    if (status == WEIR_OK && reader->relay && !reader->fresh_templates.all.count &&
+        !weir_shapes_are_full(&reader->shapes)) {
+        weir_relay_add(reader->relay, message.events);
+        return WEIR_OK;
+    }
+    catch_up(reader);
     if (status == WEIR_OK) {
         WEIR_EACH (event, &message.events) take(reader, event, NULL);
-        count_ignored(reader, &reading);
     } else {
         refuse(reader, piece, &error);
     }
     keep_templates(reader);
-    weir_arena_reset(&reader->arena);
+    weir_arena_reset(arena);
     weir_shapes_trim(&reader->shapes);
     return status;
 }
@@ -154,8 +175,9 @@ static weir_status read_pieces(weir_file_reader *reader, weir_input *input,
     const bool has_parts = weir_boundary_cuts_triples(framing->boundary);
     while (!reader->is_stopped && !input->has_ended) {
         weir_slice piece;
-        if (reader->pausing && weir_input_may_block(input) && !reader->pausing(reader->context)) {
-            break;
+        if (reader->pausing && weir_input_may_block(input)) {
+            catch_up(reader);
+            if (!reader->pausing(reader->context)) break;
         }
         batch->length = 0;
         WEIR_TRY(has_parts ? weir_input_batch(
@@ -200,9 +222,18 @@ void weir_file_read(weir_file_reader *reader, weir_input *input, const weir_fram
     const uint64_t count_before = reader->part_count;
     const bool has_rows =
         framing->format == WEIR_CSV && !weir_boundary_cuts_triples(framing->boundary);
-    if ((has_rows && weir_file_survey(&arena, input, framing, &csv, &error) != WEIR_OK) ||
-        read_pieces(reader, input, has_rows ? &csv.framing : framing, has_rows ? &csv : NULL,
-                    &batch, &error) != WEIR_OK) {
+    weir_status status = has_rows ? weir_file_survey(&arena, input, framing, &csv, &error) : WEIR_OK;
+    /* Events that are cut from parts do not outlast the next piece. */
+    if (reader->may_use_thread && !weir_boundary_cuts_triples(framing->boundary)) {
+        reader->relay = weir_relay_start(take_relayed, reader);
+    }
+    if (status == WEIR_OK) {
+        status = read_pieces(reader, input, has_rows ? &csv.framing : framing,
+                             has_rows ? &csv : NULL, &batch, &error);
+    }
+    if (reader->relay) weir_relay_stop(reader->relay);
+    reader->relay = NULL;
+    if (status != WEIR_OK) {
         refuse(reader, (weir_slice){0}, &error);
         weir_file_reader_end(reader, reader->part_count == count_before);
     }

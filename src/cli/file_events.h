@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/input.h"
+#include "cli/relay.h"
 #include "engine/definition.h"
 #include "syntax/assembly.h"
 #include "syntax/contexts.h"
@@ -21,12 +22,15 @@ typedef struct {
     /* Called before waiting for more input, and says whether to. May be NULL. */
     bool (*pausing)(void *context);
     void *context;
+    /* With this, those three are called on either of two threads, but in order and one at a time. */
+    bool may_use_thread;
     /* ---- */
+    weir_relay *relay; /* While a file is being read so. */
     weir_arena arena;
     weir_shapes shapes;
     weir_templates templates, fresh_templates;
     weir_assembly *assembly;
-    bool is_stopped;
+    _Atomic bool is_stopped;
     uint64_t part_count, ignored_count;
     weir_buffer first_ignored;
 } weir_file_reader;

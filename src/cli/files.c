@@ -11,7 +11,7 @@ static void flush(weir_file_job *job)
     if (!job->is_output_closed) {
         job->is_output_closed = !weir_output(weir_buffer_slice(&job->output));
     }
-    job->reader.is_stopped |= job->is_output_closed;
+    if (job->is_output_closed) job->reader.is_stopped = true;
     job->output.length = 0;
 }
 

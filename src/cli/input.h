@@ -9,7 +9,8 @@
 typedef struct {
     const char *name;          /* For messages. */
     uint32_t line, next_line;  /* Where the last piece began, and where the next will. */
-    uint64_t bytes_read, size; /* Before unpacking. The size is 0 if it is not known. */
+    _Atomic uint64_t bytes_read; /* Before unpacking. Another thread may look. */
+    uint64_t size; /* Likewise; 0 if it is not known. */
     bool has_ended;
 
     int descriptor;

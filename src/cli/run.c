@@ -181,6 +181,12 @@ static int run_files(runner *self, weir_arguments *arguments, const weir_streams
     if (until.data && !weir_value_time(weir_term_string(&arguments->arena, until), &end)) {
         return weir_usage_error(arguments, "--until must be a time, such as 2026-03-01T10:00:00Z");
     }
+    const weir_slice threads = weir_slice_of(weir_flag_value(arguments, "threads"));
+    uint64_t thread_count = 1;
+    if (threads.data && (!weir_slice_to_count(threads, &thread_count) || thread_count == 0)) {
+        return weir_usage_error(arguments, "--threads must be a whole number above zero");
+    }
+    self->job.reader.may_use_thread = thread_count > 1;
     self->job.reader.spec = self->into->definition->stream;
     self->job.default_framing = self->job.reader.spec->framing;
     weir_file_job_run(&self->job, &arguments->operands, weir_file_job_read);
@@ -229,6 +235,7 @@ const weir_command weir_run_command = {
              0, true},
             {"until", "TIME",
              "moves the clock on to this after the last event, for timers and windows", 0, false},
+            {"threads", "N", "at most; with 2, one reads while the other reasons (default: 1)", 0, false},
             WEIR_FRAMING_FLAGS,
             WEIR_OUTPUT_FLAGS("ndjson"),
             {0},

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "rdf/encoding.h"
 #include "rdf/iri.h"
+#include "syntax/stencil.h"
 #include "syntax/times.h"
 
 static weir_slice name_in(weir_arena *arena, weir_term term)
@@ -275,6 +276,18 @@ void weir_admit_relayed(weir_arena *arena, const weir_stream_spec *spec,
     event->lacks_key = spec->key && !event->twin;
 }
 
+static bool has_blank(const weir_event *event)
+{
+    if (weir_term_is(event->root, WEIR_BLANK)) return true;
+    if (event->stencil) return weir_stencil_traits_of(event->stencil).has_blank;
+    WEIR_EACH (quad, &event->graph) {
+        if (weir_term_is(quad->subject, WEIR_BLANK) || weir_term_is(quad->object, WEIR_BLANK)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
 {
     event->origin = origin;
@@ -286,12 +299,7 @@ void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
         weir_put_count(&id, origin.sequence);
         event->id = weir_buffer_slice(&id);
     }
-    bool has_blank = weir_term_is(event->root, WEIR_BLANK);
-    WEIR_EACH (quad, &event->graph) {
-        has_blank |=
-            weir_term_is(quad->subject, WEIR_BLANK) || weir_term_is(quad->object, WEIR_BLANK);
-    }
-    if (!has_blank) return;
+    if (!has_blank(event)) return;
 
     event->stencil = NULL;
     char room[24] = "e";

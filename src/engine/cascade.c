@@ -160,7 +160,12 @@ void weir_cascade_prepare(weir_engine *engine, const weir_sink *sink, const weir
                           const weir_event *event)
 {
     WEIR_EACH (reader, &stream->window_readers) {
-        if (!(*reader)->windows || event->kind == WEIR_DELETE) continue;
+        if (event->kind == WEIR_DELETE) continue;
+        if (!(*reader)->windows) {
+            if ((*reader)->definition->reasoning->by) continue;
+            weir_reasoner_expect((*reader)->state->reasoner, event->key, &event->graph);
+            continue;
+        }
         weir_flow flow = weir_flow_begin(engine, sink);
         weir_flow_close_windows(&flow, *reader, event->time);
         weir_flow_finish(&flow);

@@ -61,8 +61,9 @@ static void note(weir_census *census, weir_term name)
 void weir_census_note_event(weir_census *census, const weir_graph *graph)
 {
     const uint64_t type = weir_term_hash(weir_vocabulary->type);
-    WEIR_EACH (quad, graph) {
-        const uint64_t property = weir_term_hash(quad->predicate);
+    for (size_t i = 0, count = graph->count; i < count; i++) {
+        const weir_quad *quad = &graph->items[i];
+        const uint64_t property = weir_term_node(quad->predicate)->hash;
         const uint64_t hash = property == type ? ~weir_term_hash(quad->object) : property;
         /* In pairs, or two names of one message could put each other out for ever. */
         uint64_t *recent = &census->recent[hash % (WEIR_CENSUS_RECENT_COUNT / 2) * 2];

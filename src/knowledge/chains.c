@@ -154,5 +154,5 @@ void weir_chains_expect(const weir_chains *chains, weir_chain_key key, const wei
     const weir_chain_table *table = &chains->tables[key];
     if (is_futile(chains, like)) return;
     const uint32_t hash = (uint32_t)weir_quad_hash(like, places_of[key]);
-    __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+    weir_prefetch_line(&table->slots[hash & (table->capacity - 1)]);
 }

@@ -162,8 +162,9 @@ weir_term weir_path_value(const weir_path *path, weir_focus *focus, weir_budget 
 {
     if (!path) return WEIR_NO_TERM;
     if (path->kind == WEIR_PATH_STEP) {
+        const uint64_t hash = weir_term_hash(path->predicate);
         WEIR_EACH (quad, focus->graph) {
-            if (weir_term_equal(quad->predicate, path->predicate) &&
+            if (weir_term_node(quad->predicate)->hash == hash && weir_term_equal(quad->predicate, path->predicate) &&
                 weir_term_equal(quad->subject, focus->root)) {
                 return quad->object;
             }

@@ -18,7 +18,8 @@ static bool matches_slowly(const weir_inference *self, const weir_step *step,
 
 static inline void bind(weir_inference *self, const weir_step *step, const weir_term triple[3])
 {
-    for (size_t place = 0; place < 3; place++) self->bindings[step->binds[place]] = triple[place];
+    weir_term *restrict bindings = self->bindings;
+    for (size_t place = 0; place < 3; place++) bindings[step->binds[place]] = triple[place];
 }
 
 /* `like` has the terms of the known places. All of them are the window's words, since only patterns
@@ -33,13 +34,13 @@ static inline bool matches(weir_inference *self, const weir_step *step, const we
            (!(step->known & WEIR_O) || like[2] == triple[2]);
 }
 
-static void fire(weir_inference *self, const weir_plan *plan)
+__attribute__((noinline)) static void fire(weir_inference *self, const weir_plan *plan)
 {
-    WEIR_EACH (head, &plan->heads) {
-        const weir_operand *at = head->pattern.at;
-        weir_term triple[] = {weir_inference_term(self, at[0]),
-                                    weir_inference_term(self, at[1]),
-                                    weir_inference_term(self, at[2])};
+    const weir_term *bindings = self->bindings;
+    for (size_t i = 0, count = plan->heads.count; i < count; i++) {
+        const weir_head_triple *head = &plan->heads.items[i];
+        weir_term triple[] = {bindings[head->operands[0]], bindings[head->operands[1]],
+                              bindings[head->operands[2]]};
         if (self->prover) weir_prover_note(self->prover, plan->rule, self->bindings, triple);
         weir_inference_derive(self, triple, head->computed, head->relation);
     }
@@ -85,7 +86,7 @@ static void join_queued(weir_inference *self, const weir_step *step, const weir_
     }
 }
 
-static void join(weir_inference *self, const weir_step *step, span match)
+__attribute__((noinline)) static void join(weir_inference *self, const weir_step *step, span match)
 {
     weir_places known = step->known;
     weir_term like[] = {
@@ -121,9 +122,10 @@ static void join(weir_inference *self, const weir_step *step, span match)
 typedef enum { FAILS, HOLDS, UNSUITED } outcome;
 
 /* Nearly every join is from a term with a row, to one fact or none. */
-static inline outcome follow_row(weir_inference *self, const weir_step *step, span *match)
+static inline outcome follow_row(weir_inference *self, weir_term *restrict bindings,
+                                 const weir_step *step, span *match)
 {
-    const weir_term key = self->bindings[step->key];
+    const weir_term key = bindings[step->key];
     if (!weir_term_has_row(key) || step->lane.number >= WEIR_ROW_LANES_MAX ||
         self->joins_only_queued) {
         return UNSUITED;
@@ -135,34 +137,44 @@ static inline outcome follow_row(weir_inference *self, const weir_step *step, sp
     if (fact->stamp <= self->horizon || !weir_spend(self->budget, 1) || !is_due(self, fact)) {
         return FAILS;
     }
-    self->bindings[step->binds[WEIR_SUBJECT]] = fact->at[WEIR_SUBJECT];
-    self->bindings[step->binds[WEIR_OBJECT]] = fact->at[WEIR_OBJECT];
+    bindings[step->binds[WEIR_SUBJECT]] = fact->at[WEIR_SUBJECT];
+    bindings[step->binds[WEIR_OBJECT]] = fact->at[WEIR_OBJECT];
     *match = narrowed(*match, fact);
     return HOLDS;
 }
 
 /* And nearly every call is on two numbers. */
-static inline outcome compute(weir_inference *self, const weir_step *step)
+static inline outcome compare(const weir_term *bindings, const weir_step *step)
 {
-    const weir_term a = weir_inference_term(self, step->pattern.at[0]);
-    const weir_term b = weir_inference_term(self, step->pattern.at[1]);
-    if (step->kind == WEIR_STEP_COMPARE) {
-        const weir_order order = weir_value_compare(a, b);
-        if (order == WEIR_UNORDERED) return UNSUITED;
-        return (unsigned)step->detail >> (order - WEIR_LESS) & 1 ? HOLDS : FAILS;
-    }
-    const weir_term result = weir_value_calculate(self->arena, (weir_operation)step->detail, a, b);
-    self->bindings[step->pattern.at[2].variable] = result;
+    const weir_order order =
+        weir_value_compare(bindings[step->operands[0]], bindings[step->operands[1]]);
+    if (order == WEIR_UNORDERED) return UNSUITED;
+    return (unsigned)step->detail >> (order - WEIR_LESS) & 1 ? HOLDS : FAILS;
+}
+
+static inline outcome calculate(weir_arena *arena, weir_term *restrict bindings,
+                                const weir_step *step)
+{
+    const weir_term result =
+        weir_value_calculate(arena, (weir_operation)step->detail, bindings[step->operands[0]],
+                             bindings[step->operands[1]]);
+    bindings[step->pattern.at[2].variable] = result;
     return result ? HOLDS : UNSUITED;
 }
 
-static void run_from(weir_inference *self, const weir_step *step, span match)
+__attribute__((always_inline)) static inline void run_steps(weir_inference *self,
+                                                            const weir_step *step, span match)
 {
+    weir_term *const bindings = self->bindings;
     for (;; step++) {
-        const outcome quick = step->kind == WEIR_STEP_LANE ? follow_row(self, step, &match)
-                              : step->kind == WEIR_STEP_COMPARE || step->kind == WEIR_STEP_CALCULATE
-                                  ? compute(self, step)
-                                  : UNSUITED;
+        outcome quick = UNSUITED;
+        if (step->kind == WEIR_STEP_COMPARE) {
+            quick = compare(bindings, step);
+        } else if (step->kind == WEIR_STEP_LANE) {
+            quick = follow_row(self, bindings, step, &match);
+        } else if (step->kind == WEIR_STEP_CALCULATE) {
+            quick = calculate(self->arena, bindings, step);
+        }
         if (quick == HOLDS) continue;
         if (quick == FAILS) return;
         if (step->kind <= WEIR_STEP_LANE) {
@@ -177,6 +189,11 @@ static void run_from(weir_inference *self, const weir_step *step, span match)
     fire(self, self->plan);
 }
 
+static void run_from(weir_inference *self, const weir_step *step, span match)
+{
+    run_steps(self, step, match);
+}
+
 static inline void begin(weir_inference *self, const weir_plan *plan)
 {
     self->plan = plan;
@@ -184,30 +201,41 @@ static inline void begin(weir_inference *self, const weir_plan *plan)
     if (*plan->stratum > self->highest_stratum) self->highest_stratum = *plan->stratum;
 }
 
-static void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
+static inline const weir_trigger *next_hopeful(const weir_trigger *trigger, const weir_trigger *end,
+                                               uint64_t subject_lacks, uint64_t object_lacks)
+{
+    while (trigger < end && (trigger->roles[0] & subject_lacks || trigger->roles[1] & object_lacks)) {
+        trigger++;
+    }
+    return trigger;
+}
+
+static inline void take_turn(weir_inference *self, unsigned stratum, uint32_t turn)
 {
     enum { QUEUE_SEARCHED_MAX = 64 };
     const weir_queued_fact queued = self->queue.items[turn - 1];
-    const weir_fact fact = self->memory->facts.all.items[queued.fact];
-    if (fact.turn != turn) return; /* Its stamp rose, and it was queued again. */
-    const weir_relation *relation = weir_relation_of(&fact);
-    weir_fact_give_roles(&fact);
-    const uint64_t lacks[] = {~weir_roles_of(fact.at[0]), ~weir_roles_of(fact.at[2])};
-    self->rule = relation->triggers.items[0].plan->rule;
+    const weir_fact *fact = &self->memory->facts.all.items[queued.fact];
+    if (fact->turn != turn) return; /* Its stamp rose, and it was queued again. */
+    weir_fact_give_roles(fact);
+    /* The fact moves when another is added. */
+    const weir_term triple[] = {fact->at[0], fact->at[1], fact->at[2]};
+    const span own = {fact->stamp, fact->born};
+    const weir_relation *relation = weir_relation_of(fact);
+    const uint64_t lacks[] = {~weir_roles_of(triple[0]), ~weir_roles_of(triple[2])};
+    const weir_trigger *trigger = relation->triggers.items;
+    const weir_trigger *const end = trigger + relation->triggers.count;
     self->turn = turn;
-    self->joins_only_queued = turn <= QUEUE_SEARCHED_MAX && queued.was_newest;
-    weir_spend(self->budget, 1 + relation->triggers.count / 8);
-    const weir_trigger *const end = relation->triggers.items + relation->triggers.count;
-    for (const weir_trigger *trigger = relation->triggers.items; trigger < end; trigger++) {
-        if ((trigger->roles[0] & lacks[0]) | (trigger->roles[1] & lacks[1])) continue;
+    self->joins_only_queued = queued.was_newest && turn <= QUEUE_SEARCHED_MAX;
+    if (!weir_spend(self->budget, 1 + relation->triggers.count / 8)) begin(self, trigger->plan);
+    for (; (trigger = next_hopeful(trigger, end, lacks[0], lacks[1])) < end; trigger++) {
         const weir_plan *plan = trigger->plan;
         const weir_step *step = plan->steps.items;
         if (*plan->stratum != stratum) continue;
-        bind(self, step, fact.at);
-        if (trigger->needs_match && !matches_slowly(self, step, fact.at)) continue;
+        bind(self, step, triple);
+        if (trigger->needs_match && !matches_slowly(self, step, triple)) continue;
         if (weir_budget_overrun(self->budget)) return;
         begin(self, plan);
-        run_from(self, step + 1, (span){fact.stamp, fact.born});
+        run_steps(self, step + 1, own);
     }
 }
 
@@ -226,10 +254,8 @@ static void run_openers(weir_inference *self, unsigned stratum)
  * all that it depends on is complete. `unopened` has a bit for each stratum to open first. */
 static void run_strata(weir_inference *self, unsigned stratum_count, uint64_t unopened)
 {
-    weir_term bindings[WEIR_SPARE_BINDING + 1];
-    uint32_t turns_taken[WEIR_STRATA_MAX];
-    memset(turns_taken, 0, stratum_count * sizeof *turns_taken);
-    self->bindings = bindings;
+    uint32_t turns_taken[WEIR_STRATA_MAX] = {0};
+    self->bindings = self->program->bindings.items;
     unsigned stratum = 0;
     while (stratum < stratum_count && !weir_budget_overrun(self->budget) &&
            !self->is_contradicted) {
@@ -246,7 +272,6 @@ static void run_strata(weir_inference *self, unsigned stratum_count, uint64_t un
     }
     WEIR_EACH (queued, &self->queue) self->memory->facts.all.items[queued->fact].turn = 0;
     self->queue.count = 0;
-    self->bindings = NULL;
 }
 
 void weir_inference_run(weir_inference *self)

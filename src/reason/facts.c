@@ -47,7 +47,7 @@ static void end_solitude(weir_facts *facts, size_t newcomer, uint32_t link)
     }
 }
 
-static void link_by_places(weir_facts *facts, size_t number)
+__attribute__((noinline)) static void link_by_places(weir_facts *facts, size_t number)
 {
     const weir_fact *fact = &facts->all.items[number];
     const weir_hashes hashes = weir_hashes_of(fact->at, WEIR_SPO);
@@ -58,7 +58,7 @@ static void link_by_places(weir_facts *facts, size_t number)
     }
 }
 
-static void note_odd_number(weir_facts *facts, const weir_fact *fact)
+__attribute__((noinline)) static void note_odd_number(weir_facts *facts, const weir_fact *fact)
 {
     if (weir_term_is_inexact(fact->at[WEIR_OBJECT])) {
         facts->inexact |= weir_predicate_bit(fact->at[WEIR_PREDICATE]);
@@ -68,13 +68,9 @@ static void note_odd_number(weir_facts *facts, const weir_fact *fact)
 }
 
 __attribute__((always_inline)) static inline void link_fact(weir_facts *facts,
-                                                            weir_commons *commons, size_t number)
+                                                            weir_commons *commons, weir_fact *fact, size_t number)
 {
-    weir_fact *fact = &facts->all.items[number];
     const weir_filing *filing = fact->filing;
-    if (filing->lane_count && !filing->has_one_object && !(filing->indexes >> WEIR_SPO & 1)) {
-        fact->flags |= WEIR_FACT_ALONE;
-    }
     for (const weir_lane *lane = filing->lanes; lane < filing->lanes + filing->lane_count; lane++) {
         const weir_term term = fact->at[lane->place];
         const bool is_in_row = weir_term_has_row(term) && lane->number < WEIR_ROW_LANES_MAX;
@@ -94,33 +90,41 @@ __attribute__((always_inline)) static inline void link_fact(weir_facts *facts,
     if (weir_term_is_literal(object)) note_odd_number(facts, fact);
 }
 
-void weir_facts_prefetch(const weir_facts *facts)
+void weir_facts_prefetch(const weir_facts *facts, const weir_graph *graph)
 {
-    enum { LINE = 64, FACTS_EACH_WAY = 10, TERM_LINES_EACH_WAY = 6 };
+    enum { LINE = 64, QUADS_MAX = 32, FACTS_EACH_WAY = 10, TERM_LINES_EACH_WAY = 6 };
     const uintptr_t fact = (uintptr_t)facts->all.items + facts->all.count * sizeof(weir_fact);
     const uintptr_t link =
         (uintptr_t)facts->links.items + facts->links.count * sizeof(weir_fact_link);
     const uintptr_t term = (uintptr_t)facts->terms.arena.next;
+    weir_term subject = WEIR_NO_TERM;
+    for (size_t i = 0; i < graph->count && i < QUADS_MAX; i++) {
+        const weir_quad *quad = &graph->items[i];
+        if (quad->subject != subject) weir_pool_prefetch(&facts->terms, subject = quad->subject);
+        weir_pool_prefetch(&facts->terms, quad->object);
+    }
     for (intptr_t i = -TERM_LINES_EACH_WAY; i < TERM_LINES_EACH_WAY; i++) {
-        __builtin_prefetch((const void *)(term + (uintptr_t)(i * LINE)), 1);
+        weir_prefetch_line((const void *)(term + (uintptr_t)(i * LINE)));
     }
     for (intptr_t i = -2; i <= 2; i++) {
-        __builtin_prefetch((const void *)(link + (uintptr_t)(i * LINE)), 1);
+        weir_prefetch_line((const void *)(link + (uintptr_t)(i * LINE)));
     }
+#pragma GCC unroll 32
     for (intptr_t i = -FACTS_EACH_WAY; i < FACTS_EACH_WAY; i++) {
-        __builtin_prefetch((const void *)(fact + (uintptr_t)i * sizeof(weir_fact)), 1);
+        weir_prefetch_line((const void *)(fact + (uintptr_t)i * sizeof(weir_fact)));
     }
 }
 
-weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_term triple[3],
-                          const weir_filing *filing)
+weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_filing *filing, weir_term subject, weir_term predicate, weir_term object)
 {
-    WEIR_PUSH(&facts->all, (weir_fact){.at = {triple[0], triple[1], triple[2]},
+    const size_t number = facts->all.count;
+    WEIR_PUSH(&facts->all, (weir_fact){.at = {subject, predicate, object},
                                        .filing = filing,
                                        .stamp = WEIR_STAMP_DEAD,
-                                       .asserted = WEIR_STAMP_DEAD});
-    link_fact(facts, commons, facts->all.count - 1);
-    return &facts->all.items[facts->all.count - 1];
+                                       .asserted = WEIR_STAMP_DEAD, .flags = filing->flags});
+    weir_fact *fact = &facts->all.items[number];
+    link_fact(facts, commons, fact, number);
+    return fact;
 }
 
 /* After a burst, gives back the room that would otherwise be wiped each time. */
@@ -155,11 +159,12 @@ void weir_facts_compact(weir_facts *facts, weir_commons *commons, weir_stamp hor
         if (fact->stamp <= horizon) continue;
         weir_fact *moved = &facts->all.items[kept];
         *moved = *fact;
+        moved->flags |= moved->filing->flags;
         for (size_t place = 0; place < 3; place++) {
             if (place == WEIR_PREDICATE && moved->filing->lane_count) continue;
             moved->at[place] = weir_pool_move(&facts->terms, commons, moved->at[place]);
         }
-        link_fact(facts, commons, kept++);
+        link_fact(facts, commons, moved, kept++);
         weir_fact_give_roles(moved);
     }
     facts->all.count = facts->compacted_count = kept;

@@ -43,6 +43,7 @@ typedef struct {
     weir_lane lanes[3];
     uint8_t lane_count;
     uint8_t indexes;   /* A bit for each weir_places that they are on a chain for. */
+    uint8_t flags;     /* That they start with. */
     bool has_one_object; /* So that on the first lane, the subject says it all. */
 } weir_filing;
 
@@ -145,7 +146,7 @@ static inline uint32_t weir_facts_narrowest_chain(const weir_facts *facts,
                                                   const weir_term triple[3],
                                                   const weir_filing *filing)
 {
-    if (filing->has_one_object || !(filing->indexes >> WEIR_SPO & 1)) {
+    if (filing->has_one_object || filing->flags & WEIR_FACT_ALONE) {
         const uint32_t link = weir_facts_lane(facts, triple[WEIR_SUBJECT], filing->lanes[0].number);
         if (!link || filing->has_one_object || !facts->links.items[link - 1].next) return link;
     }
@@ -153,13 +154,12 @@ static inline uint32_t weir_facts_narrowest_chain(const weir_facts *facts,
     return weir_facts_chain(facts, weir_chain_hash(&hashes, WEIR_SPO));
 }
 
-/* Asks for the newest facts and terms, which the next event is likeliest to meet, and for the room
- * after them. */
-void weir_facts_prefetch(const weir_facts *facts);
+/* Asks for the memory that adding a graph is likeliest to need: where its terms are looked up, the
+ * newest facts and terms, and the room after them. */
+void weir_facts_prefetch(const weir_facts *facts, const weir_graph *graph);
 
 /* Adds a fact that does not hold yet, and returns it. Its terms are words from `facts->terms`. */
-weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_term triple[3],
-                          const weir_filing *filing);
+weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_filing *filing, weir_term subject, weir_term predicate, weir_term object);
 
 static inline void weir_fact_give_roles(const weir_fact *fact)
 {

@@ -85,7 +85,7 @@ __attribute__((always_inline)) static inline void add(weir_inference *self,
     }
     weir_fact *fact = find_fact(facts, triple, &relation->filing, self->recent);
     if (!fact) {
-        fact = weir_facts_add(facts, self->commons, triple, &relation->filing);
+        fact = weir_facts_add(facts, self->commons, &relation->filing, triple[0], triple[1], triple[2]);
         fact->born = self->clock;
         if (!is_asserted && !relation->is_hidden) {
             WEIR_ARENA_PUSH(self->arena, &self->fresh, facts->all.count - 1);
@@ -118,35 +118,19 @@ void weir_inference_assert(weir_inference *self, const weir_term triple[3], weir
 
 void weir_inference_assert_all(weir_inference *self, const weir_graph *graph, weir_stamp stamp)
 {
-    enum { AT_ONCE = 32 };
-    const weir_pool *terms = &self->memory->facts.terms;
     /* A run of triples mostly shares its subject, which needs looking up only once. */
     weir_term subject = WEIR_NO_TERM;
     weir_term subject_word = WEIR_NO_TERM;
-    for (size_t next = 0; next < graph->count;) {
-        struct {
-            const weir_quad *quad;
-            const weir_relation *relation;
-        } used[AT_ONCE];
-        size_t count = 0;
-        for (; next < graph->count && count < AT_ONCE; next++) {
-            const weir_quad *quad = used[count].quad = &graph->items[next];
-            used[count].relation = weir_program_relation(self->program, quad->at);
-            if (!used[count].relation->is_used) continue;
-            weir_pool_prefetch(terms, quad->subject);
-            weir_pool_prefetch(terms, quad->object);
-            count++;
-        }
-        for (size_t i = 0; i < count; i++) {
-            const weir_quad *quad = used[i].quad;
-            const weir_relation *relation = used[i].relation;
-            if (quad->subject != subject) subject_word = word_for(self, subject = quad->subject);
-            const weir_term triple[] = {
-                subject_word,
-                relation->predicate ? relation->predicate : word_for(self, quad->predicate),
-                relation->object ? relation->object : word_for(self, quad->object)};
-            add(self, relation, triple, stamp, true);
-        }
+    const weir_program *program = self->program;
+    for (size_t i = 0, count = graph->count; i < count; i++) {
+        const weir_quad *quad = &graph->items[i];
+        const weir_relation *relation = weir_program_relation(program, quad->at);
+        if (!relation->is_used) continue;
+        if (quad->subject != subject) subject_word = word_for(self, subject = quad->subject);
+        const weir_term triple[] = {
+            subject_word, relation->predicate ? relation->predicate : word_for(self, quad->predicate),
+            relation->object ? relation->object : word_for(self, quad->object)};
+        add(self, relation, triple, stamp, true);
     }
 }
 
@@ -172,7 +156,7 @@ static void watch_for(weir_inference *self, const weir_term like[3], weir_places
             kept[place] = weir_pool_add(&watches->terms, self->commons,
                                         known >> place & 1 ? like[place] : WEIR_NO_TERM);
         }
-        watch = weir_facts_add(watches, self->commons, kept, &watch_filings[known]);
+        watch = weir_facts_add(watches, self->commons, &watch_filings[known], kept[0], kept[1], kept[2]);
         watch->turn = (uint32_t)(self->rule - self->program->rules->rules.items);
     }
     if (watch->stamp < self->stamp) watch->stamp = self->stamp;

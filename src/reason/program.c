@@ -38,12 +38,8 @@ static inline weir_relation *find_relation(const weir_program *program, weir_ter
     return NULL;
 }
 
-const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3])
+const weir_relation *weir_program_search(const weir_program *program, const weir_term triple[3])
 {
-    if (!program->is_mentioned[weir_term_hash(triple[WEIR_PREDICATE]) %
-                               WEIR_COUNT(program->is_mentioned)]) {
-        return &program->other;
-    }
     const weir_relation *general = find_relation(program, triple[WEIR_PREDICATE], WEIR_NO_TERM);
     if (!general) return &program->other;
     const weir_relation *narrow =
@@ -85,7 +81,6 @@ static weir_relation *declare_relation(weir_program *program, weir_term predicat
     relation = WEIR_ARENA_NEW(&program->arena, weir_relation);
     relation->predicate = intern(program, predicate);
     relation->object = intern(program, object);
-    program->is_mentioned[weir_term_hash(predicate) % WEIR_COUNT(program->is_mentioned)] = true;
     relation->is_hidden = weir_is_hidden(&program->hidden, predicate, object);
     weir_table_add(&program->relations, relation_hash(predicate, object), relation);
     if (object) {
@@ -94,6 +89,9 @@ static weir_relation *declare_relation(weir_program *program, weir_term predicat
         relation->wider = general;
     } else {
         WEIR_ARENA_PUSH(&program->arena, &program->general, relation);
+        const weir_relation **slot =
+            &program->by_hash[weir_term_hash(predicate) % WEIR_COUNT(program->by_hash)];
+        *slot = *slot ? &program->other : relation;
     }
     return relation;
 }
@@ -231,6 +229,25 @@ static void mention_steps(const weir_plan *plan, bool is_opener, mentions *all)
     }
 }
 
+/* So that reading an operand takes no test of what it is. */
+static uint32_t place_operand(weir_program *program, weir_operand operand)
+{
+    if (!operand.constant) return operand.variable;
+    WEIR_ARENA_PUSH(&program->arena, &program->bindings, operand.constant);
+    return (uint32_t)program->bindings.count - 1;
+}
+
+static weir_head_triple compile_head(weir_program *program, const weir_rule_pattern *head,
+                                     weir_rule_variables matched)
+{
+    weir_head_triple triple = {.pattern = *head};
+    for (unsigned place = 0; place < 3; place++) {
+        triple.operands[place] = place_operand(program, head->at[place]);
+        if (weir_operand_variables(head->at[place]) & ~matched) triple.computed |= 1U << place;
+    }
+    return triple;
+}
+
 static void compile_rule(weir_program *program, const weir_rule *rule, mentions *all)
 {
     const weir_rule_patterns patterns = intern_patterns(program, &rule->patterns);
@@ -242,18 +259,16 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
         plan->rule = rule;
         plan->stratum = &program->strata[rule - program->rules->rules.items];
         WEIR_EACH (head, &heads) {
-            weir_head_triple triple = {.pattern = *head};
-            for (unsigned place = 0; place < 3; place++) {
-                if (weir_operand_variables(head->at[place]) & ~matched) {
-                    triple.computed |= 1U << place;
-                }
-            }
-            WEIR_ARENA_PUSH(&program->arena, &plan->heads, triple);
+            WEIR_ARENA_PUSH(&program->arena, &plan->heads, compile_head(program, head, matched));
         }
         WEIR_EACH (head, &plan->heads) {
             WEIR_PUSH(all, (mention){.pattern = head->pattern, .head = head});
         }
         weir_plan_steps(&program->arena, plan, &patterns, first);
+        WEIR_EACH (step, &plan->steps) {
+            if (step->kind != WEIR_STEP_COMPARE && step->kind != WEIR_STEP_CALCULATE) continue;
+            for (size_t i = 0; i < 2; i++) step->operands[i] = place_operand(program, step->pattern.at[i]);
+        }
         /* What other rules make of the knowledge alone is worked out once, for all groups. */
         const bool is_opener = first == 0 && (patterns.count == 0 || rule->stratum > 0);
         if (is_opener) WEIR_ARENA_PUSH(&program->arena, &program->openers, plan);
@@ -313,6 +328,7 @@ static void finish_relation(weir_program *program, weir_relation *relation)
         return;
     }
     filing->has_one_object = relation->object;
+    if (!relation->object && !(filing->indexes >> WEIR_SPO & 1)) filing->flags = WEIR_FACT_ALONE;
     weir_lane *own = join_lane(filing, lane_of(program, relation, WEIR_SUBJECT));
     const weir_lane first = *own;
     *own = filing->lanes[0];
@@ -340,6 +356,9 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
         weir_arena_zeroed(&program->arena, rules->rules.count, sizeof *program->strata);
     reset_strata(program);
     program->relations.arena = &program->arena;
+    while (program->bindings.count <= WEIR_SPARE_BINDING) {
+        WEIR_ARENA_PUSH(&program->arena, &program->bindings, WEIR_NO_TERM);
+    }
     mentions all = {0};
     WEIR_EACH (rule, &rules->rules) compile_rule(program, rule, &all);
     WEIR_EACH (each, &all) {

@@ -27,6 +27,7 @@ typedef struct {
     weir_lane lane; /* For a WEIR_STEP_LANE, */
     uint8_t key;    /* with the variable that it knows. */
     uint8_t binds[3];
+    uint32_t operands[2]; /* Of a comparison or a calculation, in the program's `bindings`. */
     weir_rule_pattern pattern;
     const weir_call *call;
     weir_places known;    /* The places that have a term before the match. */
@@ -42,6 +43,7 @@ typedef struct {
 typedef struct {
     weir_rule_pattern pattern;
     const struct weir_relation *relation; /* NULL if that depends on the bindings. */
+    uint32_t operands[3];                 /* In the program's `bindings`. */
     weir_places computed;                 /* Those with a variable that a call binds. */
 } weir_head_triple;
 
@@ -83,8 +85,10 @@ typedef struct {
     const weir_rule_set *rules;
     weir_slices hidden;
     uint64_t salt; /* For the blank nodes that it makes. */
+    weir_terms bindings;   /* Room for a rule's variables and the spare; then constants. */
     weir_table relations;
-    bool is_mentioned[256];               /* By a predicate's hash: false if no relation has it. */
+    /* By a predicate's hash: NULL if no relation has it; else the one that does, or `other` if several do. */
+    const weir_relation *by_hash[1024];
     WEIR_VECTOR(weir_relation *) general; /* Those that have a predicate and no object. */
     weir_relation other;
     WEIR_VECTOR(const weir_plan *)
@@ -102,7 +106,18 @@ void weir_program_free(weir_program *program);
  * is changing that itself: the strata go back to the rule set's, and the result is false. */
 bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum);
 
-const weir_relation *weir_program_relation(const weir_program *program, const weir_term triple[3]);
+const weir_relation *weir_program_search(const weir_program *program, const weir_term triple[3]);
+
+static inline const weir_relation *weir_program_relation(const weir_program *program,
+                                                         const weir_term triple[3])
+{
+    const weir_term predicate = triple[WEIR_PREDICATE];
+    const weir_relation *only =
+        program->by_hash[weir_term_hash(predicate) % WEIR_COUNT(program->by_hash)];
+    if (!only) return &program->other;
+    if (!only->predicate || only->narrower.count) return weir_program_search(program, triple);
+    return weir_term_equal(only->predicate, predicate) ? only : &program->other;
+}
 
 static inline const weir_relation *weir_relation_of(const weir_fact *fact)
 {

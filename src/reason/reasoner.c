@@ -24,6 +24,7 @@ struct weir_reasoner {
     weir_showcase showcase;
     weir_program program;
     weir_table groups;
+    group *expected; /* May be NULL. */
     weir_memory background;
     uint64_t background_version, background_work;
     const weir_rule *runaway; /* Set if the background could not be completed. */
@@ -80,6 +81,7 @@ void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice name)
     group *found = weir_table_find_named(&reasoner->groups, name);
     if (!found) return;
     weir_table_remove_named(&reasoner->groups, found);
+    reasoner->expected = NULL;
     free_group(reasoner, found);
 }
 
@@ -277,17 +279,25 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
     return (weir_conclusions){.verdict = WEIR_WINDOW_FULL};
 }
 
+void weir_reasoner_expect(weir_reasoner *reasoner, weir_slice name, const weir_graph *graph)
+{
+    reasoner->expected = weir_table_find_named(&reasoner->groups, name);
+    if (reasoner->expected) weir_facts_prefetch(&reasoner->expected->memory.facts, graph);
+}
+
 weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *intake)
 {
     refresh_background(reasoner, intake);
     if (reasoner->runaway) {
         return (weir_conclusions){.verdict = WEIR_OVERRAN_ON_KNOWLEDGE, .rule = reasoner->runaway};
     }
-    group *current = weir_table_find_named(&reasoner->groups, intake->group);
+    if (!reasoner->expected || !weir_slice_equal(reasoner->expected->name, intake->group)) {
+        weir_reasoner_expect(reasoner, intake->group, intake->graph);
+    }
+    group *current = reasoner->expected;
     if (!current) {
         current = weir_table_create_named(&reasoner->groups, intake->group, sizeof *current);
     }
-    weir_facts_prefetch(&current->memory.facts);
     const weir_conclusions conclusions = reason(reasoner, current, intake);
     if (conclusions.verdict >= WEIR_OVERRAN) weir_reasoner_forget(reasoner, intake->group);
     return conclusions;
@@ -352,8 +362,7 @@ static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
             if (!triple[place]) weir_decoder_fail(in);
         }
         if (in->failed) return;
-        weir_fact *fact = weir_facts_add(facts, &self->program.commons, triple,
-                                         &weir_program_relation(&self->program, triple)->filing);
+        weir_fact *fact = weir_facts_add(facts, &self->program.commons, &weir_program_relation(&self->program, triple)->filing, triple[0], triple[1], triple[2]);
         weir_fact_give_roles(fact);
         fact->stamp = weir_decode_signed(in);
         fact->asserted = weir_decode_signed(in);

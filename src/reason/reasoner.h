@@ -54,6 +54,9 @@ typedef struct {
 
 weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *intake);
 
+/* Says that a group is about to get a graph, so that its memory can be on its way meanwhile. */
+void weir_reasoner_expect(weir_reasoner *reasoner, weir_slice name, const weir_graph *graph);
+
 /* From now on, keeps the knowledge base in step with the published facts that hold. */
 void weir_reasoner_show_facts(weir_reasoner *reasoner);
 

@@ -230,7 +230,7 @@ weir_encounters weir_grid_search(const weir_grid *grid, weir_arena *arena,
             if (other->member == mover || (met.before > grid->reach && met.after > grid->reach)) {
                 continue;
             }
-            __builtin_prefetch(met.key.data);
+            weir_prefetch_line(met.key.data);
             WEIR_ARENA_PUSH(arena, &found, met);
         }
     }

@@ -81,7 +81,7 @@ static void commit_some(weir_tracks *tracks, new_place *places, size_t count)
     for (new_place *each = places; each < end; each++) {
         each->track = track_for(tracks, each->stream);
         const weir_log_places *own = &each->track->places;
-        if (own->count) __builtin_prefetch(own->items + own->count);
+        if (own->count) weir_prefetch_line(own->items + own->count);
     }
     for (new_place *each = places; each < end; each++) {
         if (each->track->places.count == 0) WEIR_PUSH(&tracks->open, each->track);

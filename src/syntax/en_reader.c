@@ -101,7 +101,7 @@ static weir_term make_untyped(weir_arena *arena, const weir_recipe *recipe, weir
     (void)recipe;
     weir_error error;
     weir_term term;
-    return !is_missing(run) && weir_en_value(&(weir_reading){.arena = arena, .error = &error}, NULL,
+    return !is_missing(run) && run.data[0] != '_' && weir_en_value(&(weir_reading){.arena = arena, .error = &error}, NULL,
                                              &(weir_en_token){.text = run}, &term) == WEIR_OK
                ? term
                : WEIR_NO_TERM;

@@ -115,7 +115,9 @@ weir_status weir_document_read(weir_reading *reading, const weir_framing *framin
 static weir_status add_event(weir_reading *reading, weir_event *event, weir_events *events)
 {
     if (event->graph.count == 0) return WEIR_OK;
-    event->root = weir_graph_root(reading->arena, &event->graph);
+    event->root = event->stencil && weir_stencil_traits_of(event->stencil).has_one_subject
+                      ? event->graph.items[0].subject
+                      : weir_graph_root(reading->arena, &event->graph);
     WEIR_TRY(weir_reading_check_event(reading, event->graph.count));
     return weir_reading_add_event(reading, events, event);
 }
@@ -219,7 +221,8 @@ static weir_status read_rdf_event(weir_reading *reading, const weir_framing *fra
     if (framing->is_trs && event.graph.count) {
         return weir_reading_locate(reading, add_change(reading, &event, events), event.position);
     }
-    const bool has_graphs = first_in_named_graph(&event.graph);
+    const bool has_graphs = event.stencil ? weir_stencil_traits_of(event.stencil).has_graph
+ : first_in_named_graph(&event.graph) != NULL;
     return weir_reading_locate(reading,
                                has_graphs ? split_graphs(reading, &event, events)
                                           : add_event(reading, &event, events),

@@ -10,7 +10,7 @@
 #define EN_MARKS (WEIR_BYTE('[') | WEIR_BYTE(']') | WEIR_BYTE('?') | WEIR_BYTE('='))
 #define MARKUP (WEIR_BYTE('<') | WEIR_BYTE('>') | WEIR_BYTE('&'))
 
-static const weir_byte_class classes[] = {
+const weir_byte_class weir_run_classes[] = {
     [WEIR_RUN_NAME] = WEIR_BYTE_CLASS(NAME, false),
     [WEIR_RUN_WORD] = WEIR_BYTE_CLASS(NAME | WEIR_BYTE('+') | WEIR_BYTE('.'), false),
     [WEIR_RUN_IRI] = WEIR_BYTE_CLASS(WEIR_IRI_BYTES, false),
@@ -20,18 +20,16 @@ static const weir_byte_class classes[] = {
     [WEIR_RUN_XML_TEXT] = WEIR_BYTE_CLASS(PRINTABLE & ~(MARKUP | WEIR_BYTE(']')), false),
 };
 
-weir_slice weir_run_in(weir_run_kind kind, weir_slice text)
+size_t weir_run_continue(weir_run_kind kind, weir_slice text, size_t length)
 {
-    size_t length = weir_run_length(&classes[kind], text);
-    if (kind == WEIR_RUN_WORD && length && text.data[length - 1] == '.') length--;
     while (kind >= WEIR_RUN_IRI && length < text.length && (uint8_t)text.data[length] >= 0x80) {
         uint32_t character;
         const size_t size = weir_utf8_decode(weir_slice_after(text, length), &character);
         if (size == 0 || (character | 1) == 0xFFFF) break; /* XML has no room for those two. */
         length += size;
-        length += weir_run_length(&classes[kind], weir_slice_after(text, length));
+        length += weir_run_length(&weir_run_classes[kind], weir_slice_after(text, length));
     }
-    return (weir_slice){text.data, length};
+    return length;
 }
 
 /* A local name cannot start with `-`, and JSON-LD can give any meaning to what ends in `:`. */
@@ -86,7 +84,7 @@ void weir_outline_iri(weir_outline *outline, weir_term term, weir_slice written,
         if (weir_slice_starts_with(weir_slice_after(iri, start), WEIR_SLICE("//"))) start += 2;
     } else {
         kind = WEIR_RUN_NAME;
-        while (start && weir_class_has(&classes[kind], written.data[start - 1])) start--;
+        while (start && weir_class_has(&weir_run_classes[kind], written.data[start - 1])) start--;
         if (start && weir_is_one_of(written.data[start - 1], "%\\")) return;
     }
     const weir_slice run = weir_slice_after(written, start);

@@ -18,10 +18,22 @@ typedef enum {
     WEIR_RUN_XML_TEXT,
 } weir_run_kind;
 
-/* The run that `text` starts with. It is UTF-8, whatever `text` is. */
-weir_slice weir_run_in(weir_run_kind kind, weir_slice text);
+extern const weir_byte_class weir_run_classes[];
+size_t weir_run_continue(weir_run_kind kind, weir_slice text, size_t length);
 
-/* How a run becomes a term. `make` may give WEIR_NO_TERM, and then the reader must decide. */
+/* The run that `text` starts with. It is UTF-8, whatever `text` is. */
+static inline weir_slice weir_run_in(weir_run_kind kind, weir_slice text)
+{
+    size_t length = weir_run_length(&weir_run_classes[kind], text);
+    if (kind == WEIR_RUN_WORD) {
+        length -= length && text.data[length - 1] == '.';
+    } else if (length < text.length && (uint8_t)text.data[length] >= 0x80) {
+        length = weir_run_continue(kind, text, length);
+    }
+    return (weir_slice){text.data, length};
+}
+
+/* How a run becomes a term. `make` never gives a blank node. It may give WEIR_NO_TERM, and then the reader must decide. */
 typedef struct weir_recipe {
     weir_term (*make)(weir_arena *arena, const struct weir_recipe *recipe, weir_slice run);
     weir_slice text; /* The start of the IRI, the datatype or the language. */

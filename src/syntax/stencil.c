@@ -10,6 +10,7 @@ typedef struct {
 struct weir_stencil {
     weir_arena arena;
     size_t holder_count;
+    weir_stencil_traits traits;
     WEIR_VECTOR(weir_recipe) recipes; /* By hole. */
     weir_graph quads;                 /* With the terms that are in gaps. */
     WEIR_VECTOR(filler) fillers;
@@ -28,6 +29,18 @@ static size_t hole_of(const weir_outline *outline, size_t quad, size_t place)
         }
     }
     return 0;
+}
+
+static weir_stencil_traits find_traits(const weir_graph *graph)
+{
+    weir_stencil_traits traits = {.has_one_subject = true};
+    WEIR_EACH (quad, graph) {
+        traits.has_one_subject &= quad->subject == graph->items[0].subject;
+        traits.has_blank |=
+            weir_term_is(quad->subject, WEIR_BLANK) || weir_term_is(quad->object, WEIR_BLANK);
+        traits.has_graph |= quad->graph != WEIR_NO_TERM;
+    }
+    return traits;
 }
 
 weir_stencil *weir_stencil_cut(const weir_outline *outline, uint64_t weight)
@@ -61,6 +74,7 @@ weir_stencil *weir_stencil_cut(const weir_outline *outline, uint64_t weight)
         cut->quads.items[quad].at[place] =
             above ? above : weir_term_copy(arena, quads[quad].at[place]);
     }
+    cut->traits = find_traits(outline->graph);
     cut->weight = weight;
     cut->holder_count = 1;
     return cut;
@@ -76,6 +90,11 @@ void weir_stencil_release(weir_stencil *stencil)
     if (!stencil || --stencil->holder_count) return;
     weir_arena_free(&stencil->arena);
     free(stencil);
+}
+
+weir_stencil_traits weir_stencil_traits_of(const weir_stencil *stencil)
+{
+    return stencil->traits;
 }
 
 size_t weir_stencil_size(const weir_stencil *stencil)
@@ -98,7 +117,9 @@ bool weir_stencil_fill(const weir_stencil *stencil, weir_arena *arena, const wei
     weir_term terms[WEIR_HOLES_MAX];
     uint64_t weight = stencil->weight;
     size_t size = (WEIR_COUNT_SIZE_MAX + sizeof *terms) * hole_count;
-    for (size_t i = 0; i < hole_count; i++) size += runs[i].length;
+    if (hole_count) {
+        size += (size_t)(runs[hole_count - 1].data - runs[0].data) + runs[hole_count - 1].length;
+    }
     char *const values = weir_arena_allocate(arena, size);
     char *out = values;
     for (size_t i = 0; i < hole_count; i++) {

@@ -17,6 +17,13 @@ weir_stencil *weir_stencil_cut(const weir_outline *outline, uint64_t weight);
 void weir_stencil_hold(weir_stencil *stencil);
 void weir_stencil_release(weir_stencil *stencil);
 
+/* What holds for every graph that it makes. */
+typedef struct {
+    bool has_one_subject, has_blank, has_graph;
+} weir_stencil_traits;
+
+weir_stencil_traits weir_stencil_traits_of(const weir_stencil *stencil);
+
 /* The bytes that it takes. */
 size_t weir_stencil_size(const weir_stencil *stencil);
 

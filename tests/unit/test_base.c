@@ -1,6 +1,9 @@
 #include <stdio.h>
 #include <time.h>
 
+#include <inttypes.h>
+
+#include "base/runs.h"
 #include "base/calendar.h"
 #include "base/codec.h"
 #include "base/error.h"
@@ -176,7 +179,48 @@ TEST(a_suggestion_does_not_follow_the_order_of_offering)
     }
 }
 
-RUN_TESTS(CASE(a_suggestion_does_not_follow_the_order_of_offering), CASE(table_equals_an_array),
+TEST(a_run_equals_a_byte_at_a_time)
+{
+    for (unsigned seed = 0; seed < 20000; seed++) {
+        dice random = dice_for(seed);
+        weir_byte_class class = {.has_high_bytes = one_in(&random, 2)};
+        for (size_t i = 0; i < 16; i++) class.by_low_nibble[i] = (uint8_t)(roll(&random, 256) | 4);
+        const size_t length = roll(&random, 130);
+        char *text = weir_allocate(length); /* So that a read past its end is caught. */
+        for (size_t i = 0; i < length; i++) {
+            text[i] = (char)(one_in(&random, 30) ? roll(&random, 256) : ' ' + roll(&random, 16));
+        }
+        size_t run = 0;
+        while (run < length && weir_class_has(&class, text[run])) run++;
+        weir_position position = {1, 1};
+        for (size_t i = 0; i < length; i++) {
+            position = weir_position_after(position, (weir_slice){text + i, 1});
+        }
+        const weir_position at_once =
+            weir_position_after((weir_position){1, 1}, (weir_slice){text, length});
+        if (weir_run_length(&class, (weir_slice){text, length}) != run ||
+            at_once.line != position.line || at_once.column != position.column) {
+            fail_msg("seed %u", seed);
+        }
+        free(text);
+    }
+}
+
+TEST(hexadecimal_equals_printf)
+{
+    weir_arena arena = {0};
+    for (uint64_t i = 0; i < 2000; i++, weir_arena_reset(&arena)) {
+        const uint64_t value = i * 0x9E3779B97F4A7C15U;
+        const size_t count = 1 + i % 16;
+        weir_buffer digits = {.arena = &arena};
+        weir_put_hex(&digits, value, (unsigned)count);
+        assert_string_equal(weir_buffer_string(&digits),
+                            weir_arena_format(&arena, "%016" PRIx64, value).data + 16 - count);
+    }
+    weir_arena_free(&arena);
+}
+
+RUN_TESTS(CASE(a_run_equals_a_byte_at_a_time), CASE(hexadecimal_equals_printf), CASE(a_suggestion_does_not_follow_the_order_of_offering), CASE(table_equals_an_array),
           CASE(calendar_equals_the_c_library), CASE(times_as_devices_write_them), CASE(durations),
           CASE(utf8_check_equals_decoding_each_character),
           CASE(a_decoder_fails_on_every_truncation))

@@ -244,7 +244,7 @@ TEST(bulk_iri_check_equals_the_table)
             memset(text, 'a', sizeof text);
             text[at] = (char)byte;
             assert_int_equal(weir_iri_allowed_length((weir_slice){text, sizeof text}),
-                             weir_iri_forbids[byte] ? at : sizeof text);
+                             byte <= ' ' || strchr("<>\"{}|^`\\", (int)byte) ? at : sizeof text);
         }
     }
 }

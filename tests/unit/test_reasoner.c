@@ -212,6 +212,10 @@ static void start_trial(trial *self, weir_arena *rule_arena, weir_window window)
     const bool is_monotonic = one_in(&self->random, 3);
     self->rule_count = 2 + roll(&self->random, RULES_MAX - 1);
     self->text.arena = rule_arena;
+    /* Rules that never fire, but use up the lanes of a row and the bits of roles. */
+    for (unsigned i = one_in(&self->random, 8) ? 26 + roll(&self->random, 8) : 0; i > 0; i--) {
+        weir_put_format(&self->text, "[(?a :q%u ?b) (?b :q%u ?c) -> (?a :q%u ?c)]\n", i, i, i);
+    }
     for (size_t i = 0; i < self->rule_count; i++) {
         self->rules[i] = random_rule(&self->random, is_monotonic);
         put_rule(&self->random, &self->text, &self->rules[i]);
