@@ -8,7 +8,6 @@ export WEIR_TEST_DATA ?= $(abspath ../shared/data)
 
 # $(call build,FOLDER,CMAKE OPTIONS)
 build = cmake -S . -B $1 -G Ninja --log-level=WARNING $2 >/dev/null && cmake --build $1 -j $(JOBS)
-BENCHMARKS := formats subscriptions join places rfid network cluster
 FUZZ_BUILD := -DCMAKE_C_COMPILER=clang -DWEIR_SANITIZE=ON -DWEIR_FUZZ=ON
 
 all:
@@ -52,8 +51,7 @@ format:
 bench:
 	@scripts/setup build bench kafka
 	@$(call build,build)
-	@status=0; for each in 'traffic.py $(BENCH_OPTIONS)' $(BENCHMARKS:=.py); do \
-		echo "python3 bench/$$each"; python3 bench/$$each || status=1; done; exit $$status
+	python3 bench/run.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

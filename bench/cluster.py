@@ -1,7 +1,5 @@
-#!/usr/bin/env python3
 """Run the traffic workload on clusters of 1, 2, 4 and 8 nodes, on a real Kafka broker."""
 
-import argparse
 import hashlib
 import http.client
 import json
@@ -20,9 +18,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from broker import BATCH, Broker, running, sent_by
+from figures import Session
 from jena import BENCH, ROOT, WORK
 from network import wait_for
-from traffic import run_weir, simulate
+from workloads import TRAFFIC, run_weir, simulate
 
 PARTITIONS, PUBLISHERS = 16, 8
 RATE, STEADY_BATCH, STEADY_SECONDS = 2000, 20, 10
@@ -108,7 +107,7 @@ def split_by_taxi(lines: list[str]) -> list[list[str]]:
 
 def flood(kafka: Kafka, nodes: list[Broker], parts: list[list[str]], count: int) -> Flood:
     def publish(number: int) -> None:
-        own = Broker(0, nodes[number % len(nodes)].connection.port)
+        own = Broker(0, nodes[number % len(nodes)].port)
         for body in parts[number]:
             own.call("POST", "/streams/gps/events", body)
 
@@ -166,7 +165,7 @@ def steady(nodes: list[Broker]) -> tuple[float, float, float]:
     def send(number: int, due: float) -> None:
         keys = [f"k{(number * 7 + n) % 1000}" for n in range(STEADY_BATCH)]
         body = "".join(f'{{"id":"{key}","n":{n},"sent":{due}}}\n' for n, key in enumerate(keys))
-        own = Broker(0, nodes[number % len(nodes)].connection.port)
+        own = Broker(0, nodes[number % len(nodes)].port)
         own.call("POST", "/streams/probes/events", body, "application/json")
 
     before, start = sum(node.cpu_seconds() for node in nodes), time.monotonic()
@@ -206,34 +205,25 @@ def report(floods: dict[int, list[Flood]], steadies: dict[int, list[tuple[float,
     return max(run.cpu for run in middles.values()) / middles[1].cpu
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, default=500_000)
-    parser.add_argument("--rounds", type=int, default=3, help="of each size, taken in turn")
-    options = parser.parse_args()
-    WORK.mkdir(parents=True, exist_ok=True)
-    path = simulate(options.messages)
-    wanted = run_weir(path).checksum
+def main(session: Session) -> None:
+    size = session.size(500_000, 50_000)
+    path = simulate(TRAFFIC, size)
+    wanted = run_weir(TRAFFIC.config, path).checksum
     with path.open() as file:
         parts = split_by_taxi(list(file))
     floods: dict[int, list[Flood]] = {count: [] for count in (1, 2, 4, 8)}
     steadies: dict[int, list[tuple[float, ...]]] = {count: [] for count in floods}
     with running_kafka() as kafka:
         with running_cluster(kafka, 2) as nodes:  # This warms Java up.
-            flood(kafka, nodes, parts, options.messages)
+            flood(kafka, nodes, parts, size)
             for _ in range(6):
                 steady(nodes)
-        for number in range(1, options.rounds + 1):
-            print(f"Round {number} of {options.rounds}", flush=True)
+        for number in range(1, session.rounds + 1):
+            print(f"Round {number} of {session.rounds}", flush=True)
             for count in floods:
                 with running_cluster(kafka, count) as nodes:
-                    floods[count].append(flood(kafka, nodes, parts, options.messages))
+                    floods[count].append(flood(kafka, nodes, parts, size))
                     steadies[count].append(steady(nodes))
                     if checksum(nodes[0]) != wanted:
                         sys.exit(f"The output of {count} nodes differs from that of `weir run`.")
-    if report(floods, steadies) > RATIO_MAX:
-        sys.exit(f"The CPU time for an event grew by over {RATIO_MAX}x.")
-
-
-if __name__ == "__main__":
-    main()
+    session.at_most("CPU time an event, with more nodes", report(floods, steadies), RATIO_MAX)

@@ -1,7 +1,5 @@
-#!/usr/bin/env python3
 """Time one selective join as the knowledge base grows to 10,000,000 triples."""
 
-import argparse
 import json
 import random
 import statistics
@@ -9,6 +7,7 @@ import sys
 import time
 
 from broker import Broker, running
+from figures import Session
 
 GROWTH_MAX = 1.5
 TRIPLES_A_TRUCK = 20
@@ -51,10 +50,8 @@ def time_join(broker: Broker, trucks: int) -> float:
     return statistics.median(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--triples", type=int, default=10_000_000)
-    most = parser.parse_args().triples
+def main(session: Session) -> None:
+    most = session.size(10_000_000, 500_000)
     print("\nA selective join over HTTP, against the same on a broker with 100,000 triples")
     with running("{}") as small, running("{}") as large:
         small.call(
@@ -70,17 +67,11 @@ def main() -> None:
         triples = json.loads(large.call("GET", "/status"))["knowledge_triples"]
         rounds = [
             (time_join(small, TRUCKS_AT_ONCE), time_join(large, most // TRIPLES_A_TRUCK))
-            for _ in range(3)
+            for _ in range(session.rounds)
         ]
         before, after = (statistics.median(side) for side in zip(*rounds, strict=True))
         growth = after / before
         size = large.resident_bytes() / triples
     print(f"{triples:,} triples, of {size:.0f} bytes each")
     print(f"{after * 1e6:.0f} µs, against {before * 1e6:.0f} µs")
-    print(f"Ratio: {growth:.2f} (at most: {GROWTH_MAX})")
-    if growth > GROWTH_MAX:
-        sys.exit("A target was missed.")
-
-
-if __name__ == "__main__":
-    main()
+    session.at_most("A selective join, among many triples", growth, GROWTH_MAX)

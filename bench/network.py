@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Count what crosses the links of a network of real brokers, against what flooding would send."""
 
 import json
@@ -11,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from broker import Broker, publish, running, sent_by
+from figures import Session
 
 BROKERS, REGIONS, READERS, ACTIONS, CLASSES = 24, 6, 8, 4, 10
 SUBSCRIBERS, SUBSCRIPTIONS, READS = 4, 100, 48_000
@@ -105,7 +105,7 @@ def play(brokers: list[Broker], chance: random.Random) -> int:
     return sum(due)
 
 
-def main() -> None:
+def main(_: Session) -> None:
     chance = random.Random(1)
     with ExitStack() as stack:
         brokers = [stack.enter_context(running(CONFIG.format(number=n))) for n in range(BROKERS)]
@@ -121,7 +121,3 @@ def main() -> None:
         crossed = sum(each[f"{name}_sent"] * each["hops"] for each in figures)
         flooded = made * (BROKERS - 1)  # At its best, along a spanning tree.
         print(f"{name:14} {made:7,} {sent:7,} {crossed:14,} {flooded:12,} {crossed / flooded:6.2f}")
-
-
-if __name__ == "__main__":
-    main()

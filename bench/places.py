@@ -1,7 +1,5 @@
-#!/usr/bin/env python3
 """Show that neither a large fleet nor many fences make an event much dearer."""
 
-import argparse
 import json
 import math
 import random
@@ -10,10 +8,11 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
+import plot
 from broker import BATCH, Broker, publish, running, sent_by
+from figures import Session
 from jena import WORK
 
 RATIO_MAX = 2.0
@@ -116,23 +115,27 @@ def count_deliveries(count: int) -> int:
     return deliveries
 
 
-def judge_deliveries(largest: int) -> bool:
+def judge_deliveries(session: Session, largest: int) -> None:
     """Walls only take neighbours away, so no fleet should exceed the rate on an endless grid."""
     width = 2 * REACH + 1
     # A step is told to a square and the strip it leaves; the mover hears of that strip and another.
     endless = DENSITY * (width * width + 3 * width)
     print("\nDeliveries when every robot reports once")
     print(f"{'robots':>9} {'weir':>11} {'broadcast':>15} {'a robot':>8}")
-    deliveries, is_met = {}, True
+    deliveries, excess = {}, 0.0
     for size in (*(10**power for power in range(2, 9) if 10**power < largest), largest):
         count = deliveries[size] = count_deliveries(size)
         print(f"{size:9,} {count:11,} {size * (size - 1):15,} {count / size:8.2f}", flush=True)
         # Pairs in reach are about Poisson in number, and each makes about two deliveries.
-        is_met &= count <= endless * size + DEVIATIONS_MAX * math.sqrt(2 * endless * size)
-    (WORK / "deliveries.svg").write_text(draw(deliveries))
-    print(f"To reach: {endless:.1f} a robot at most, as without walls, give or take chance")
-    print(f"Drawn in {WORK / 'deliveries.svg'}")
-    return is_met
+        excess = max(excess, (count - endless * size) / math.sqrt(2 * endless * size))
+    session.at_most(f"Deviations above {endless:.1f} deliveries a robot", excess, DEVIATIONS_MAX)
+    broadcast = {size: size * (size - 1) for size in deliveries}
+    plot.lines(
+        "deliveries",
+        "Deliveries when every robot reports once",
+        f"Robots, at {DENSITY} a cell; reach {REACH} cells",
+        {"weir, counted": deliveries, "broadcast, n(n-1)": broadcast},
+    )
 
 
 def robot_cost(count: int, events: int) -> tuple[float, float]:
@@ -220,13 +223,16 @@ def fence_cost(count: int, events: int) -> tuple[float, float]:
 
 
 def judge_cost(
+    session: Session,
     things: str,
     cost: Callable[[int, int], tuple[float, float]],
     counts: tuple[int, int],
-    options: argparse.Namespace,
-) -> bool:
+) -> None:
     print(f"\nThe broker's CPU time for an event, by the number of {things}", flush=True)
-    rounds = [[cost(count, options.events) for count in counts] for _ in range(options.rounds)]
+    rounds = [
+        [cost(count, session.size(100_000, 10_000)) for count in counts]
+        for _ in range(session.rounds)
+    ]
     medians: list[float] = []
     for count, results in zip(counts, zip(*rounds, strict=True), strict=True):
         times = [seconds * 1e6 for seconds, _ in results]
@@ -235,92 +241,13 @@ def judge_cost(
             f"{count:9,} {medians[-1]:7.1f} µs  ({min(times):.1f} to {max(times):.1f})"
             f"  {results[0][1]:.2f} notifications an event"
         )
-    if not medians[0]:
-        sys.exit("That was too quick to measure; raise --events.")
-    print(f"Ratio {medians[1] / medians[0]:.2f}. To reach: {RATIO_MAX} at most", flush=True)
-    return medians[1] / medians[0] <= RATIO_MAX
+    session.at_most(
+        f"An event among many {things}, against few", medians[1] / medians[0], RATIO_MAX
+    )
 
 
-# ---- The chart
-
-# Each of these stands out from both white and near black, so the picture needs no background.
-INK, WEIR_COLOUR, BROADCAST_COLOUR = "#78818c", "#2f81f7", "#d1620f"
-WIDTH, HEIGHT = 740, 440
-LEFT, RIGHT, TOP, BOTTOM = 130, 610, 60, 380
-
-
-@dataclass
-class Axis:
-    """Logarithmic, from one power of ten to another."""
-
-    least: int
-    most: int
-    start: int
-    end: int
-
-    def at(self, value: float) -> float:
-        share = (math.log10(value) - self.least) / (self.most - self.least)
-        return round(self.start + share * (self.end - self.start), 1)
-
-
-def label(x: float, y: float, text: str, anchor: str = "middle", colour: str = INK) -> str:
-    return f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}" fill="{colour}">{text}</text>'
-
-
-def rule(path: str) -> str:
-    return f'<path d="{path}" stroke="{INK}" stroke-opacity="0.3"/>'
-
-
-def draw_series(name: str, colour: str, values: dict[int, int], x: Axis, y: Axis) -> Iterator[str]:
-    points = [(x.at(size), y.at(value)) for size, value in values.items()]
-    path = " ".join(f"{a},{b}" for a, b in points)
-    yield f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2.5"/>'
-    yield from (f'<circle cx="{a}" cy="{b}" r="4" fill="{colour}"/>' for a, b in points)
-    a, b = points[-1]
-    yield label(a + 10, b - 2, name, "start", colour)
-    yield label(a + 10, b + 14, f"{values[max(values)]:,}", "start", colour)
-
-
-def draw(deliveries: dict[int, int]) -> str:
-    broadcast = {size: size * (size - 1) for size in deliveries}
-    x = Axis(2, max(3, math.ceil(math.log10(max(deliveries)))), LEFT, RIGHT)
-    y = Axis(2, 2 * x.most, BOTTOM, TOP)
-    title = "Deliveries when every robot reports once"
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}"'
-        ' font-family="sans-serif" font-size="13" role="img">',
-        f"<title>{title}</title>",
-        f'<g font-size="16" font-weight="bold">{label((LEFT + RIGHT) / 2, 30, title)}</g>',
-        label((LEFT + RIGHT) / 2, BOTTOM + 46, f"Robots, at {DENSITY} a cell; reach {REACH} cells"),
-    ]
-    for value in (10**power for power in range(x.least, x.most + 1)):
-        parts.append(rule(f"M{x.at(value)} {TOP}V{BOTTOM}"))
-        parts.append(label(x.at(value), BOTTOM + 20, f"{value:,}"))
-    for value in (10**power for power in range(y.least, y.most + 1, 2)):
-        parts.append(rule(f"M{LEFT} {y.at(value)}H{RIGHT}"))
-        parts.append(label(LEFT - 10, y.at(value) + 4, f"{value:,}", "end"))
-    parts += draw_series("broadcast, n(n-1)", BROADCAST_COLOUR, broadcast, x, y)
-    parts += draw_series("weir, counted", WEIR_COLOUR, deliveries, x, y)
-    return "\n".join([*parts, "</svg>", ""])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--robots", type=int, default=100_000, help="in the largest fleet")
-    parser.add_argument("--fences", type=int, default=20_000, help="in the larger set")
-    parser.add_argument("--events", type=int, default=100_000, help="in each measurement")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    if options.robots < FEW_ROBOTS or min(options.fences, options.events, options.rounds) < 1:
-        parser.error(f"--robots must be {FEW_ROBOTS} or more, and the others 1 or more")
-    verdicts = [
-        judge_deliveries(options.robots),
-        judge_cost("robots", robot_cost, (FEW_ROBOTS, options.robots), options),
-        judge_cost("fences", fence_cost, (FEW_FENCES, options.fences), options),
-    ]
-    if not all(verdicts):
-        sys.exit("A target was missed.")
-
-
-if __name__ == "__main__":
-    main()
+def main(session: Session) -> None:
+    robots = session.size(100_000, 10_000)
+    judge_deliveries(session, robots)
+    judge_cost(session, "robots", robot_cost, (FEW_ROBOTS, robots))
+    judge_cost(session, "fences", fence_cost, (FEW_FENCES, session.size(20_000, 2000)))

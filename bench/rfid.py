@@ -1,7 +1,5 @@
-#!/usr/bin/env python3
 """Show that a vast ontology makes neither a subscription nor a read much dearer."""
 
-import argparse
 import json
 import random
 import statistics
@@ -13,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from broker import Broker, publish, running, sent_by
+from figures import Session
 from jena import WORK
 
 FAN_OUT = 10  # Parts of a place, and readers in one.
@@ -90,7 +89,7 @@ def resolving_cost(broker: Broker, place: int, places: int) -> tuple[int, float]
     return readers, seconds
 
 
-def judge_resolving(small: Broker, large: Broker, places: int) -> bool:
+def judge_resolving(session: Session, small: Broker, large: Broker, places: int) -> None:
     """A plan may cost what the smallest does in the small world, for as many readers."""
     print(f"\nResolving a subscription\n{'places':>9} {'readers':>9} {'µs':>10} {'a reader':>9}")
     probes = [(small, FEW_PLACES - 1, FEW_PLACES), (large, places - 1, places)]
@@ -101,10 +100,7 @@ def judge_resolving(small: Broker, large: Broker, places: int) -> bool:
         readers, seconds = resolving_cost(broker, place, count)
         each.append(seconds / readers)
         print(f"{count:9,} {readers:9,} {seconds * 1e6:10,.0f} {each[-1] * 1e6:9.1f}", flush=True)
-    print(
-        f"Ratio for a reader, at worst {max(each[1:]) / each[0]:.2f}. To reach: {RATIO_MAX} at most"
-    )
-    return max(each[1:]) / each[0] <= RATIO_MAX
+    session.at_most("A reader in a plan, among many", max(each[1:]) / each[0], RATIO_MAX)
 
 
 def reading_cost(broker: Broker, places: int, events: int, chance: random.Random) -> float:
@@ -125,38 +121,24 @@ def reading_cost(broker: Broker, places: int, events: int, chance: random.Random
     return seconds / events
 
 
-def judge_reading(small: Broker, large: Broker, options: argparse.Namespace) -> bool:
+def judge_reading(session: Session, small: Broker, large: Broker, most: int) -> None:
     print("\nThe broker's CPU time for a read, by the number of readers", flush=True)
     chance = random.Random(1)
-    worlds = [(small, FEW_PLACES), (large, options.places)]
+    worlds = [(small, FEW_PLACES), (large, most)]
+    events = session.size(200_000, 10_000)
     rounds = [
-        [reading_cost(broker, places, options.events, chance) for broker, places in worlds]
-        for _ in range(options.rounds)
+        [reading_cost(broker, places, events, chance) for broker, places in worlds]
+        for _ in range(session.rounds)
     ]
     medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
     for (_, places), seconds in zip(worlds, medians, strict=True):
         print(f"{places * FAN_OUT:9,} {seconds * 1e6:7.1f} µs")
-    print(f"Ratio {medians[1] / medians[0]:.2f}. To reach: {RATIO_MAX} at most")
-    return bool(medians[1] / medians[0] <= RATIO_MAX)
+    session.at_most("A read among many readers, against few", medians[1] / medians[0], RATIO_MAX)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--places", type=int, default=100_000, help="each has ten readers")
-    parser.add_argument("--events", type=int, default=200_000, help="in each measurement")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    if options.places < 100 or options.events < 10_000 or options.rounds < 1:
-        parser.error("it needs 100 places, 10,000 events and a round, or more")
-    with knowing(FEW_PLACES) as small, knowing(options.places) as large:
+def main(session: Session) -> None:
+    places = session.size(100_000, 1000)
+    with knowing(FEW_PLACES) as small, knowing(places) as large:
         print(f"The larger broker takes {large.resident_bytes() >> 20:,} MB.")
-        verdicts = [
-            judge_reading(small, large, options),
-            judge_resolving(small, large, options.places),
-        ]
-    if not all(verdicts):
-        sys.exit("A target was missed.")
-
-
-if __name__ == "__main__":
-    main()
+        judge_reading(session, small, large, places)
+        judge_resolving(session, small, large, places)

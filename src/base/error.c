@@ -41,7 +41,8 @@ weir_position weir_position_after(weir_position start, weir_slice text)
     static const weir_byte_class plain = WEIR_BYTE_CLASS(~WEIR_BYTE('\n'), false);
     for (size_t i = 0; i < text.length; i++) {
         if (text.length - i >= 16) {
-            const size_t run = weir_run_length(&plain, (weir_slice){text.data + i, text.length - i - 1});
+            const size_t run =
+                weir_run_length(&plain, (weir_slice){text.data + i, text.length - i - 1});
             start.column += (uint32_t)run;
             i += run;
         }

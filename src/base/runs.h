@@ -23,8 +23,11 @@ typedef struct {
     WEIR_NIBBLE_(set, low), WEIR_NIBBLE_(set, (low) + 1), WEIR_NIBBLE_(set, (low) + 2),            \
         WEIR_NIBBLE_(set, (low) + 3)
 #define WEIR_BYTE_CLASS(set, has_high_bytes)                                                       \
-    {{WEIR_NIBBLES_(set, 0), WEIR_NIBBLES_(set, 4), WEIR_NIBBLES_(set, 8), WEIR_NIBBLES_(set, 12)}, \
-     has_high_bytes}
+    {                                                                                              \
+        {WEIR_NIBBLES_(set, 0), WEIR_NIBBLES_(set, 4), WEIR_NIBBLES_(set, 8),                      \
+         WEIR_NIBBLES_(set, 12)},                                                                  \
+            has_high_bytes                                                                         \
+    }
 
 static inline bool weir_class_has(const weir_byte_class *class, char byte)
 {

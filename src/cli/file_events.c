@@ -222,7 +222,8 @@ void weir_file_read(weir_file_reader *reader, weir_input *input, const weir_fram
     const uint64_t count_before = reader->part_count;
     const bool has_rows =
         framing->format == WEIR_CSV && !weir_boundary_cuts_triples(framing->boundary);
-    weir_status status = has_rows ? weir_file_survey(&arena, input, framing, &csv, &error) : WEIR_OK;
+    weir_status status =
+        has_rows ? weir_file_survey(&arena, input, framing, &csv, &error) : WEIR_OK;
     /* Events that are cut from parts do not outlast the next piece. */
     if (reader->may_use_thread && !weir_boundary_cuts_triples(framing->boundary)) {
         reader->relay = weir_relay_start(take_relayed, reader);

@@ -11,7 +11,8 @@ typedef struct {
     char apart[CACHE_LINE]; /* So that filling one does not slow the reading of another. */
 } batch;
 
-/* A ring: those from `taken_count` up to `sent_count` are the taker's, and the next is being filled. */
+/* A ring: those from `taken_count` up to `sent_count` are the taker's, and the next is being
+ * filled. */
 struct weir_relay {
     weir_relay_taker *take;
     void *context;
@@ -27,7 +28,8 @@ static void take_batch(weir_relay *self, const batch *taken)
 {
     enum { LOOK_AHEAD = 2, USUAL_SIZE = 2048 };
     for (size_t i = 0; i < taken->messages.count; i++) {
-        /* It is in the other processor's cache. A message's events are the last that is made of it. */
+        /* It is in the other processor's cache. A message's events are the last that is made of it.
+         */
         if (i + LOOK_AHEAD < taken->messages.count && taken->messages.items[i + LOOK_AHEAD].count) {
             const uintptr_t end = (uintptr_t)(taken->messages.items[i + LOOK_AHEAD].items + 1);
             weir_prefetch((const void *)(end - USUAL_SIZE), USUAL_SIZE);

@@ -301,7 +301,6 @@ void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
     }
     if (!has_blank(event)) return;
 
-    event->stencil = NULL;
     char room[24] = "e";
     char *end = weir_write_digits(room + 1, origin.sequence, 1);
     *end++ = '_';
@@ -310,6 +309,8 @@ void weir_seal(weir_arena *arena, weir_origin origin, weir_event *event)
 
 void weir_scope_blanks(weir_arena *arena, weir_slice scope, weir_event *event)
 {
+    if (weir_term_is(event->root, WEIR_BLANK)) event->stencil = NULL;
+    if (event->stencil) event->values = weir_stencil_scope(arena, event->values, scope);
     weir_quad root = {.subject = event->root};
     weir_graph *const graphs[] = {&event->graph, &event->cleared, &(weir_graph){&root, 1, 1}};
     for (size_t i = 0; i < WEIR_COUNT(graphs); i++) {

@@ -44,7 +44,7 @@ void weir_catalog_free(weir_catalog *catalog)
     weir_fences_free(&catalog->fences);
     weir_lexicon_destroy(catalog->lexicon);
     weir_monitors_free(&catalog->monitors);
-    free(catalog->lazy.stale.items);
+    weir_lazy_graphs_free(&catalog->lazy);
     weir_quad_store_destroy(catalog->knowledge);
     weir_dictionary_free(&catalog->dictionary);
 }
@@ -247,9 +247,9 @@ void weir_catalog_set_progress(weir_catalog *catalog, weir_stream *stream, uint6
     }
 }
 
-void weir_catalog_refresh_knowledge(weir_catalog *catalog)
+static void refresh(weir_catalog *catalog, bool only_classes)
 {
-    weir_lazy_graphs_flush(&catalog->lazy);
+    weir_lazy_graphs_flush(&catalog->lazy, only_classes);
     size_t cursor = 0;
     for (const weir_stream *stream;
          catalog->has_unshown_facts && (stream = weir_table_next(&catalog->by_name, &cursor));) {
@@ -258,6 +258,26 @@ void weir_catalog_refresh_knowledge(weir_catalog *catalog)
         }
     }
     catalog->has_unshown_facts = false;
+}
+
+void weir_catalog_refresh_knowledge(weir_catalog *catalog)
+{
+    refresh(catalog, false);
+}
+
+void weir_catalog_refresh_classes(weir_catalog *catalog)
+{
+    const uint64_t version = weir_quad_store_loaded_version(catalog->knowledge);
+    if (catalog->classes_version != version) {
+        weir_arena arena = {0};
+        weir_draft draft = {.store = catalog->knowledge, .commit = WEIR_PRESENT};
+        weir_stored_view stored = weir_draft_view(&draft, WEIR_NO_TERM);
+        weir_schema schema = weir_schema_of(&arena, &stored.view, NULL);
+        catalog->has_implied_classes = weir_schema_implies_classes(&schema);
+        catalog->classes_version = version;
+        weir_arena_free(&arena);
+    }
+    refresh(catalog, !catalog->has_implied_classes && !catalog->census.has_met_axiom);
 }
 
 int weir_stream_compare(const void *a, const void *b)

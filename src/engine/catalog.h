@@ -120,7 +120,9 @@ typedef struct weir_catalog {
     weir_lexicon *lexicon;
     weir_monitors monitors;
     uint64_t outage_count;
-    bool has_unshown_facts; /* Some reasoner has yet to be asked to show them. */
+    uint64_t classes_version; /* Of the loaded knowledge, when this was last asked of it: */
+    bool has_implied_classes; /* see weir_schema_implies_classes. */
+    bool has_unshown_facts;   /* Some reasoner has yet to be asked to show them. */
 } weir_catalog;
 
 void weir_catalog_init(weir_catalog *catalog);
@@ -195,6 +197,9 @@ weir_streams weir_catalog_list(const weir_catalog *catalog);
 
 /* Brings the knowledge base up to date with the twins and the reasoners. Call it before reading. */
 void weir_catalog_refresh_knowledge(weir_catalog *catalog);
+
+/* The same, for one who asks only what classes things are in. */
+void weir_catalog_refresh_classes(weir_catalog *catalog);
 
 int weir_stream_compare(const void *a, const void *b);
 

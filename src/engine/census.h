@@ -4,7 +4,7 @@
 #include "base/codec.h"
 #include "rdf/graph.h"
 
-enum { WEIR_CENSUS_MAX = 100000, WEIR_CENSUS_RECENT_COUNT = 256 };
+enum { WEIR_CENSUS_MAX = 100000, WEIR_CENSUS_RECENT_COUNT = 2048 };
 
 /* Starts zeroed. Once it is full it learns no more names. */
 typedef struct {

@@ -1,17 +1,20 @@
 #include "engine/lazy_graph.h"
 
 #include "rdf/encoding.h"
+#include "rdf/vocabulary.h"
 
-static weir_buffer *start_afresh(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_stencil *stencil)
+static weir_buffer *start_afresh(weir_lazy_graphs *all, weir_lazy_graph *lazy,
+                                 weir_stencil *stencil)
 {
     if (stencil != lazy->stencil) {
         weir_stencil_hold(stencil);
         weir_stencil_release(lazy->stencil);
         lazy->stencil = stencil;
     }
-    if (all && !lazy->stale_place) {
-        WEIR_PUSH(&all->stale, lazy);
-        lazy->stale_place = all->stale.count;
+    for (size_t part = 0; all && part < WEIR_GRAPH_PART_COUNT; part++) {
+        if (lazy->parts[part].stale_place) continue;
+        WEIR_PUSH(&all->stale[part], lazy);
+        lazy->parts[part].stale_place = all->stale[part].count;
     }
     lazy->content.length = 0;
     return &lazy->content;
@@ -68,42 +71,73 @@ static void change_store(weir_lazy_graphs *all, const weir_lazy_graph *lazy, wei
 {
     WEIR_EACH (quad, &graph) {
         quad->graph = lazy->name;
-        if (quad->object) change(all->store, WEIR_LIVE, quad);
+        change(all->store, WEIR_LIVE, quad);
     }
+}
+
+static void unlist(weir_lazy_graphs *all, weir_lazy_graph *lazy, size_t part)
+{
+    const size_t place = lazy->parts[part].stale_place;
+    if (!place) return;
+    weir_lazy_graph *last = all->stale[part].items[--all->stale[part].count];
+    all->stale[part].items[place - 1] = last;
+    last->parts[part].stale_place = place;
+    lazy->parts[part].stale_place = 0;
 }
 
 void weir_lazy_graph_drop(weir_lazy_graphs *all, weir_lazy_graph *lazy)
 {
-    if (lazy->stale_place) {
-        weir_lazy_graph *last = all->stale.items[--all->stale.count];
-        all->stale.items[lazy->stale_place - 1] = last;
-        last->stale_place = lazy->stale_place;
-    }
     weir_arena arena = {0};
-    change_store(all, lazy, decode(&lazy->indexed, &arena), weir_quad_store_remove);
+    for (size_t part = 0; part < WEIR_GRAPH_PART_COUNT; part++) {
+        unlist(all, lazy, part);
+        change_store(all, lazy, decode(&lazy->parts[part].indexed, &arena), weir_quad_store_remove);
+        weir_buffer_free(&lazy->parts[part].indexed);
+    }
     weir_arena_free(&arena);
     weir_stencil_release(lazy->stencil);
     weir_buffer_free(&lazy->content);
-    weir_buffer_free(&lazy->indexed);
 }
 
-void weir_lazy_graphs_flush(weir_lazy_graphs *all)
+static void flush_part(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *whole,
+                       size_t part)
 {
-    weir_arena arena = {0};
-    while (all->stale.count) {
-        weir_lazy_graph *lazy = all->stale.items[--all->stale.count];
-        const weir_graph old = decode(&lazy->indexed, &arena);
-        const weir_graph new = weir_lazy_graph_get(lazy, &arena);
-        lazy->indexed.length = lazy->stale_place = 0;
-        if (lazy->stencil) {
-            weir_encode_graph(&lazy->indexed, &new);
-        } else {
-            weir_put(&lazy->indexed, weir_buffer_slice(&lazy->content));
+    weir_arena *arena = &all->scratch;
+    weir_graph new = {weir_arena_allocate(arena, whole->count * sizeof(weir_quad)), 0,
+                      whole->count};
+    WEIR_EACH (quad, whole) {
+        if (quad->object &&
+            weir_term_equal(quad->predicate, weir_vocabulary->type) == (part == WEIR_CLASSES)) {
+            new.items[new.count++] = weir_triple(quad->subject, quad->predicate, quad->object);
         }
-        /* Adding first leaves the triples that did not change where they are. */
-        change_store(all, lazy, new, weir_quad_store_add);
-        change_store(all, lazy, old, weir_quad_store_remove);
-        weir_arena_reset(&arena);
     }
-    weir_arena_free(&arena);
+    weir_buffer encoded = {.arena = arena};
+    if (new.count) weir_encode_graph(&encoded, &new);
+    weir_buffer *indexed = &lazy->parts[part].indexed;
+    unlist(all, lazy, part);
+    if (weir_slice_equal(weir_buffer_slice(&encoded), weir_buffer_slice(indexed))) return;
+    /* Adding first leaves the triples that did not change where they are. */
+    change_store(all, lazy, new, weir_quad_store_add);
+    change_store(all, lazy, decode(indexed, arena), weir_quad_store_remove);
+    indexed->length = 0;
+    weir_put(indexed, weir_buffer_slice(&encoded));
+}
+
+void weir_lazy_graphs_flush(weir_lazy_graphs *all, bool only_classes)
+{
+    /* A graph whose classes are stale is stale in the rest too. */
+    const size_t last = only_classes ? WEIR_CLASSES : WEIR_OTHER_TRIPLES;
+    while (all->stale[last].count) {
+        weir_lazy_graph *lazy = all->stale[last].items[all->stale[last].count - 1];
+        const weir_graph whole = weir_lazy_graph_get(lazy, &all->scratch);
+        for (size_t part = 0; part <= last; part++) {
+            if (lazy->parts[part].stale_place) flush_part(all, lazy, &whole, part);
+        }
+        weir_arena_reset(&all->scratch);
+    }
+}
+
+void weir_lazy_graphs_free(weir_lazy_graphs *all)
+{
+    for (size_t part = 0; part < WEIR_GRAPH_PART_COUNT; part++) free(all->stale[part].items);
+    weir_arena_free(&all->scratch);
 }

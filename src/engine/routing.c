@@ -208,7 +208,11 @@ static void match_readers(router *self, size_t place)
     weir_flow *flow = self->flow;
     weir_stream *stream = self->route.items[place].stream;
     const weir_event *event = self->sample.event;
-    refresh_for(self, weir_index_needs_knowledge(stream->subscriptions));
+    if (weir_index_needs_only_classes(stream->subscriptions)) {
+        weir_catalog_refresh_classes(&flow->engine->catalog);
+    } else {
+        refresh_for(self, weir_index_needs_knowledge(stream->subscriptions));
+    }
     self->sample.mismatched = false;
     weir_candidates candidates =
         weir_index_search(stream->subscriptions, &self->sample, flow->engine->limits.work);

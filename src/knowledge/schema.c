@@ -182,3 +182,14 @@ weir_relatives weir_schema_kin(weir_schema *schema, weir_effort effort, weir_kin
     }
     return self.found;
 }
+
+bool weir_schema_implies_classes(weir_schema *schema)
+{
+    enum { STEPS_MAX = 1000 };
+    weir_budget budget = weir_budget_of(STEPS_MAX);
+    return weir_schema_has_aliases(schema) ||
+           weir_schema_kin(schema, (weir_effort){schema->arena, &budget}, WEIR_SUBPROPERTIES,
+                           weir_vocabulary->type)
+                   .count > 1 ||
+           weir_budget_overrun(&budget);
+}

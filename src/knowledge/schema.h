@@ -29,6 +29,9 @@ bool weir_schema_has_aliases(const weir_schema *schema);
 /* The same term, or two names of one thing. Likewise. */
 bool weir_schema_are_same(weir_schema *schema, weir_effort effort, weir_term a, weir_term b);
 
+/* Whether a triple without rdf:type could have a bearing on what classes something is in. */
+bool weir_schema_implies_classes(weir_schema *schema);
+
 typedef enum {
     WEIR_ALIASES,
     WEIR_SUPERCLASSES,

@@ -8,6 +8,7 @@ weir_slice weir_sample_metadata(const weir_sample *sample, weir_metadata field)
 
 static bool metadata_fits(const weir_filter *filter, const weir_sample *sample, weir_metadata field)
 {
+    if (filter->metadata[field].count == 0) return true;
     const weir_slice text = weir_sample_metadata(sample, field);
     WEIR_EACH (pattern, &filter->metadata[field]) {
         if (text.length && weir_slice_starts_with(text, pattern->text) &&
@@ -15,7 +16,7 @@ static bool metadata_fits(const weir_filter *filter, const weir_sample *sample, 
             return true;
         }
     }
-    return filter->metadata[field].count == 0;
+    return false;
 }
 
 static bool type_fits(const weir_filter *filter, weir_sample *sample)
@@ -119,8 +120,9 @@ weir_terms weir_filter_places(const weir_filter *filter, weir_sample *sample)
     return places.terms;
 }
 
-bool weir_filter_passes(const weir_filter *filter, weir_check check, weir_sample *sample,
-                        weir_budget *budget, weir_rows *rows)
+__attribute__((always_inline)) static inline bool passes(const weir_filter *filter,
+                                                         weir_check check, weir_sample *sample,
+                                                         weir_budget *budget, weir_rows *rows)
 {
     switch (check) {
     case WEIR_CHECK_TYPE: return type_fits(filter, sample);
@@ -142,12 +144,19 @@ bool weir_filter_passes(const weir_filter *filter, weir_check check, weir_sample
     }
 }
 
+bool weir_filter_passes(const weir_filter *filter, weir_check check, weir_sample *sample,
+                        weir_budget *budget, weir_rows *rows)
+{
+    return passes(filter, check, sample, budget, rows);
+}
+
 bool weir_filter_matches(const weir_filter *filter, weir_sample *sample, weir_budget *budget,
                          weir_rows *rows)
 {
     *rows = (weir_rows){0};
+#pragma GCC unroll 16
     for (weir_check check = 0; check < WEIR_CHECK_COUNT; check++) {
-        if (!weir_filter_passes(filter, check, sample, budget, rows)) return false;
+        if (!passes(filter, check, sample, budget, rows)) return false;
     }
     return true;
 }

@@ -25,10 +25,16 @@ typedef struct {
 /* Empty if the event has none. */
 weir_slice weir_sample_metadata(const weir_sample *sample, weir_metadata field);
 
+/* Whether it reads more of the knowledge base than what classes things are in. */
+static inline bool weir_filter_reads_triples(const weir_filter *filter)
+{
+    return (filter->where && filter->where->reads_graphs) ||
+           (filter->facets && filter->facets[WEIR_ITS_CONTENTS].count);
+}
+
 static inline bool weir_filter_reads_knowledge(const weir_filter *filter)
 {
-    return filter->types.count || (filter->where && filter->where->reads_graphs) ||
-           (filter->facets && filter->facets[WEIR_ITS_CONTENTS].count);
+    return filter->types.count || weir_filter_reads_triples(filter);
 }
 
 /* How many columns its `where` has, if that reads the knowledge base; else 0. */

@@ -65,11 +65,11 @@ struct weir_index {
     weir_table buckets, paths;
     weir_boxes boxes; /* Of anchors. */
     weir_intervals tag_ranges;
-    size_t target_counts[WEIR_CHECK_COUNT];
+    size_t field_counts[WEIR_CHECK_COUNT];
     weir_index_entry *entries;
     WEIR_VECTOR(prefix_length) prefix_lengths;
     size_t clue_counts[WEIR_CLUE_RANGE + 1];
-    size_t knowledge_reader_count;
+    size_t knowledge_reader_count, triple_reader_count; /* The latter read more than classes. */
     uint64_t search_count;
 };
 
@@ -90,9 +90,10 @@ void weir_index_destroy(weir_index *index)
 }
 
 /* The same for any two terms that `=` takes for equal. */
-static uint64_t hash_value(weir_term term)
+static inline uint64_t hash_value(weir_term term)
 {
     weir_time duration;
+    if (weir_term_is(term, WEIR_IRI)) return weir_term_hash(term);
     if (weir_term_is(term, WEIR_LANGUAGE)) return weir_hash(weir_node_text(term));
     return !weir_term_is_inline(term) && weir_duration_of(term, &duration)
                ? weir_hash_word((uint64_t)duration)
@@ -100,7 +101,7 @@ static uint64_t hash_value(weir_term term)
 }
 
 /* `path_hash` is that of the clue's path, or 0. */
-static uint64_t hash_of(const weir_clue *clue, uint64_t path_hash)
+static inline uint64_t hash_of(const weir_clue *clue, uint64_t path_hash)
 {
     const uint64_t content = clue->term ? hash_value(clue->term) : weir_hash(clue->text);
     return weir_hash_pair(weir_hash_pair(clue->kind << 8 | clue->field, path_hash), content);
@@ -135,9 +136,10 @@ static void count_prefix(weir_index *index, size_t length, bool is_added)
     WEIR_PUSH(&index->prefix_lengths, (prefix_length){length, 1});
 }
 
-static bool is_of_target(weir_clue_kind kind)
+static bool is_of_field(weir_clue_kind kind)
 {
-    return kind >= WEIR_CLUE_TARGET && kind <= WEIR_CLUE_TAG_RANGE;
+    return kind == WEIR_CLUE_METADATA || kind == WEIR_CLUE_METADATA_PREFIX ||
+           (kind >= WEIR_CLUE_TARGET && kind <= WEIR_CLUE_TAG_RANGE);
 }
 
 static void attach(weir_index *index, anchor *self, const weir_clue *clue)
@@ -147,7 +149,7 @@ static void attach(weir_index *index, anchor *self, const weir_clue *clue)
     self->prefix_length = clue->text.length;
     index->clue_counts[clue->kind]++;
     if (clue->kind == WEIR_CLUE_METADATA_PREFIX) count_prefix(index, clue->text.length, true);
-    index->target_counts[clue->field] += is_of_target(clue->kind);
+    index->field_counts[clue->field] += is_of_field(clue->kind);
     if (clue->kind == WEIR_CLUE_TAG_RANGE) {
         self->low = clue->low;
         weir_intervals_add(&index->tag_ranges, (weir_interval){clue->low, clue->high}, self);
@@ -182,7 +184,7 @@ static void detach(weir_index *index, anchor *self)
 {
     index->clue_counts[self->kind]--;
     if (self->kind == WEIR_CLUE_METADATA_PREFIX) count_prefix(index, self->prefix_length, false);
-    index->target_counts[self->field] -= is_of_target(self->kind);
+    index->field_counts[self->field] -= is_of_field(self->kind);
     if (self->kind == WEIR_CLUE_TAG_RANGE) {
         weir_intervals_remove(&index->tag_ranges, self->low, self);
         return;
@@ -250,6 +252,7 @@ weir_index_entry *weir_index_add(weir_index *index, const weir_filter *filter, v
     weir_arena_free(&scratch);
 
     index->knowledge_reader_count += weir_filter_reads_knowledge(filter);
+    index->triple_reader_count += weir_filter_reads_triples(filter);
     entry->next = index->entries;
     if (entry->next) entry->next->previous = entry;
     return index->entries = entry;
@@ -262,6 +265,7 @@ void weir_index_remove(weir_index *index, weir_index_entry *entry)
         release_path(index, entry->anchors[i].path);
     }
     index->knowledge_reader_count -= weir_filter_reads_knowledge(entry->filter);
+    index->triple_reader_count -= weir_filter_reads_triples(entry->filter);
     *(entry->previous ? &entry->previous->next : &index->entries) = entry->next;
     if (entry->next) entry->next->previous = entry->previous;
     free(entry);
@@ -270,6 +274,11 @@ void weir_index_remove(weir_index *index, weir_index_entry *entry)
 bool weir_index_needs_knowledge(const weir_index *index)
 {
     return index->knowledge_reader_count > 0;
+}
+
+bool weir_index_needs_only_classes(const weir_index *index)
+{
+    return index->knowledge_reader_count > 0 && index->triple_reader_count == 0;
 }
 
 const char *weir_index_entry_describe(const weir_index_entry *entry, weir_arena *arena)
@@ -332,7 +341,14 @@ static weir_interval around(weir_term number, double place)
                : (weir_interval){nextafter(place, -INFINITY), nextafter(place, INFINITY)};
 }
 
-static void look_up(search *self, weir_clue clue, uint64_t path_hash);
+static void open_bucket(search *self, bucket *found);
+
+static inline void look_up(search *self, weir_clue clue, uint64_t path_hash)
+{
+    if (self->index->clue_counts[clue.kind] == 0) return;
+    bucket *found = find_bucket(self->index, hash_of(&clue, path_hash));
+    if (found) open_bucket(self, found);
+}
 
 static weir_terms with_aliases(const search *self, weir_terms values, weir_budget *budget)
 {
@@ -382,11 +398,9 @@ static void follow_path(search *self, const shared_path *shared)
 }
 
 /* A search opens each bucket once, which bounds the recursion through follow_path. */
-static void look_up(search *self, weir_clue clue, uint64_t path_hash)
+static void open_bucket(search *self, bucket *found)
 {
-    if (self->index->clue_counts[clue.kind] == 0) return;
-    bucket *found = find_bucket(self->index, hash_of(&clue, path_hash));
-    if (!found || found->last_search == self->index->search_count) return;
+    if (found->last_search == self->index->search_count) return;
     found->last_search = self->index->search_count;
     for (const anchor *member = found->first; member; member = member->next) {
         if (member->entry) {
@@ -441,7 +455,7 @@ static void look_up_profile(search *self, weir_profile *profile, weir_check chec
 static void look_up_targets(search *self)
 {
     weir_sample *sample = self->sample;
-    const size_t *counts = self->index->target_counts;
+    const size_t *counts = self->index->field_counts;
     if (weir_location_is_known(&sample->event->location)) {
         const weir_box_owners anchors =
             weir_boxes_find(&self->index->boxes, sample->arena, sample->event->location.at);
@@ -463,7 +477,7 @@ weir_candidates weir_index_search(weir_index *index, weir_sample *sample, uint64
     index->search_count++;
     look_up(&self, (weir_clue){.kind = WEIR_CLUE_ANY_EVENT}, 0);
     for (weir_metadata field = 0; field < WEIR_METADATA_COUNT; field++) {
-        look_up_metadata(&self, field);
+        if (index->field_counts[field]) look_up_metadata(&self, field);
     }
     look_up_targets(&self);
     if (index->clue_counts[WEIR_CLUE_CLASS]) {

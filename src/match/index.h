@@ -21,6 +21,9 @@ void weir_index_remove(weir_index *index, weir_index_entry *entry);
 /* Whether any of its filters reads the knowledge base. */
 bool weir_index_needs_knowledge(const weir_index *index);
 
+/* Whether it does, but only for `type`. */
+bool weir_index_needs_only_classes(const weir_index *index);
+
 /* The owners of all the filters that the event matches, and perhaps of some others, each once and
  * in no set order. `work` bounds the steps for each path that is followed. */
 weir_candidates weir_index_search(weir_index *index, weir_sample *sample, uint64_t work);

@@ -45,7 +45,7 @@ static item branch_to(node *child)
     return branch;
 }
 
-/* If that fills the node, returns a new one with its second half. Otherwise NULL. */
+/* If that fills the node, returns a new one with its later items. Otherwise NULL. */
 static node *insert(node *self, item added)
 {
     size_t at = count_up_to(self, added);
@@ -60,7 +60,9 @@ static node *insert(node *self, item added)
     self->items[at] = added;
     if (self->count < WIDTH) return NULL;
     node *half = WEIR_NEW(node);
-    self->count = half->count = WIDTH / 2;
+    /* Intervals often come in order, and then a node that is left half full would stay so. */
+    half->count = at == WIDTH - 1 ? WIDTH / 8 : WIDTH / 2;
+    self->count -= half->count;
     memcpy(half->items, &self->items[self->count], half->count * sizeof(item));
     return half;
 }

@@ -86,6 +86,13 @@ static void unquote_sides(const weir_expression *expression, weir_arena *arena, 
     sides[1] = b;
 }
 
+/* Two such values need no reading in each other's light. */
+static inline bool are_alike(weir_term a, weir_term b)
+{
+    return (weir_term_is_inline(a) && weir_term_tag(a) == weir_term_tag(b)) ||
+           (weir_term_is(a, WEIR_IRI) && weir_term_is(b, WEIR_IRI));
+}
+
 /* Evaluates the two sides of a comparison, reading each in the light of the other. JSON has no
  * type for times, so beside a time, a string is read as one, and so is a number from the event. */
 static bool evaluate_sides(const weir_expression *expression, weir_evaluation *evaluation,
@@ -94,7 +101,7 @@ static bool evaluate_sides(const weir_expression *expression, weir_evaluation *e
     weir_expression *const *arguments = expression->arguments.items;
     sides[0] = weir_evaluate(arguments[0], evaluation);
     sides[1] = weir_evaluate(arguments[1], evaluation);
-    if (evaluation->is_standard) return sides[0] && sides[1];
+    if (evaluation->is_standard || are_alike(sides[0], sides[1])) return sides[0] && sides[1];
     for (size_t i = 0; i < 2; i++) {
         const bool is_slot = arguments[i]->kind == WEIR_EXPRESSION_SLOT;
         const weir_family other = weir_term_family(sides[1 - i]);
@@ -148,6 +155,11 @@ static bool depends_on_zone(weir_term a, weir_term b)
 
 static weir_term compare(unsigned outcomes, weir_term a, weir_term b, weir_evaluation *evaluation)
 {
+    if (weir_term_is(a, WEIR_IRI) && weir_term_is(b, WEIR_IRI) &&
+        (outcomes == WEIR_IF_EQUAL || outcomes & WEIR_IF_DIFFERENT)) {
+        return weir_term_boolean(weir_evaluation_are_same(evaluation, a, b) ==
+                                 (outcomes == WEIR_IF_EQUAL));
+    }
     weir_order order = weir_value_compare(a, b);
     if (evaluation->is_standard && order != WEIR_UNORDERED &&
         (weir_term_family(a) == WEIR_FAMILY_DATE || weir_term_family(b) == WEIR_FAMILY_DATE)) {

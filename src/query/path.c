@@ -141,9 +141,31 @@ static void follow(const walk *self, const weir_path *path, bool backwards, weir
     }
 }
 
+/* The first quad from `start` on by which a step leads from the root; else the number of quads. */
+static inline size_t find_step(const weir_path *step, const weir_focus *focus, size_t start)
+{
+    const uint64_t hash = weir_term_hash(step->predicate);
+    const weir_quad *quads = focus->graph->items;
+    const size_t count = focus->graph->count;
+    while (start < count && !(weir_term_node(quads[start].predicate)->hash == hash &&
+                              weir_term_equal(quads[start].predicate, step->predicate) &&
+                              weir_term_equal(quads[start].subject, focus->root))) {
+        start++;
+    }
+    return start;
+}
+
 weir_terms weir_path_values(const weir_path *path, weir_focus *focus, weir_budget *budget)
 {
+    enum { SEARCHED_MAX = 32 };
     weir_term_set values = {0};
+    if (path->kind == WEIR_PATH_STEP && !focus->view && focus->graph->count <= SEARCHED_MAX) {
+        weir_spend(budget, 1);
+        for (size_t i = 0; (i = find_step(path, focus, i)) < focus->graph->count; i++) {
+            weir_term_set_add(focus->arena, &values, focus->graph->items[i].object);
+        }
+        return values.terms;
+    }
     const weir_terms start = {&focus->root, focus->root ? 1 : 0, 0};
     follow(&(walk){focus->arena, budget, focus, focus->view}, path, false, start, &values);
     return values.terms;
@@ -162,14 +184,8 @@ weir_term weir_path_value(const weir_path *path, weir_focus *focus, weir_budget 
 {
     if (!path) return WEIR_NO_TERM;
     if (path->kind == WEIR_PATH_STEP) {
-        const uint64_t hash = weir_term_hash(path->predicate);
-        WEIR_EACH (quad, focus->graph) {
-            if (weir_term_node(quad->predicate)->hash == hash && weir_term_equal(quad->predicate, path->predicate) &&
-                weir_term_equal(quad->subject, focus->root)) {
-                return quad->object;
-            }
-        }
-        return WEIR_NO_TERM;
+        const size_t found = find_step(path, focus, 0);
+        return found < focus->graph->count ? focus->graph->items[found].object : WEIR_NO_TERM;
     }
     const weir_terms values = weir_path_values(path, focus, budget);
     return values.count ? values.items[0] : WEIR_NO_TERM;

@@ -5,7 +5,10 @@
 #include "base/runs.h"
 
 /* The ASCII characters that an IRI may hold. */
-#define WEIR_IRI_BYTES (WEIR_BYTES('!', 0x7F) & ~(WEIR_BYTE('<') | WEIR_BYTE('>') | WEIR_BYTE('"') | WEIR_BYTES('{', '}') | WEIR_BYTE('^') | WEIR_BYTE('`') | WEIR_BYTE('\\')))
+#define WEIR_IRI_BYTES                                                                             \
+    (WEIR_BYTES('!', 0x7F) &                                                                       \
+     ~(WEIR_BYTE('<') | WEIR_BYTE('>') | WEIR_BYTE('"') | WEIR_BYTES('{', '}') | WEIR_BYTE('^') |  \
+       WEIR_BYTE('`') | WEIR_BYTE('\\')))
 
 extern const weir_byte_class weir_iri_bytes;
 

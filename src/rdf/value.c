@@ -52,8 +52,24 @@ bool weir_value_is_well_formed(weir_term term)
     return weir_term_family(term) == WEIR_FAMILY_NONE || measure(term, &amount) != SCALE_NONE;
 }
 
+static inline bool is_inline_number(weir_term term)
+{
+    return weir_term_tag(term) == WEIR_TAG_INTEGER || weir_term_tag(term) == WEIR_TAG_DECIMAL;
+}
+
+/* Each is under 10^18, with a scale under 16, so either fits at the other's scale. */
+static weir_order compare_inline(weir_term a, weir_term b)
+{
+    __int128_t x = weir_inline_value(a);
+    __int128_t y = weir_inline_value(b);
+    for (unsigned i = weir_inline_scale(a); i < weir_inline_scale(b); i++) x *= 10;
+    for (unsigned i = weir_inline_scale(b); i < weir_inline_scale(a); i++) y *= 10;
+    return (weir_order)((x > y) - (x < y));
+}
+
 weir_order weir_value_compare_slowly(weir_term a, weir_term b)
 {
+    if (is_inline_number(a) && is_inline_number(b)) return compare_inline(a, b);
     weir_number x;
     weir_number y;
     const scale shared = measure(a, &x);

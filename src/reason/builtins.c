@@ -468,8 +468,9 @@ bool weir_builtin_run(weir_inference *inference, const weir_call *call)
     bool holds;
     switch (builtin->kind) {
     case WEIR_BUILTIN_ARITHMETIC:
-        return give_number(self, 2, calculate(inference, (weir_operation)builtin->detail,
-                                     argument(self, 0), argument(self, 1)));
+        return give_number(self, 2,
+                           calculate(inference, (weir_operation)builtin->detail, argument(self, 0),
+                                     argument(self, 1)));
     case WEIR_BUILTIN_COMPARE: return compare(self, &holds) && holds;
     case WEIR_BUILTIN_EXTREME:
         return compare(self, &holds) &&

@@ -71,7 +71,8 @@ static inline bool is_due(const weir_inference *self, const weir_fact *fact)
 /* When a fact is restated, a derivation lasts longer only if its other premises outlast the fact's
  * old stamp. If that was the newest, they can only be facts of this step, or of the knowledge. So a
  * field that is the same in every message is not joined with the whole window each time. */
-static void join_queued(weir_inference *self, const weir_step *step, const weir_term like[3], span match)
+static void join_queued(weir_inference *self, const weir_step *step, const weir_term like[3],
+                        span match)
 {
     for (uint32_t turn = 1; turn <= self->turn && weir_spend(self->budget, turn % 8 == 0); turn++) {
         const weir_queued_fact queued = self->queue.items[turn - 1];
@@ -204,7 +205,8 @@ static inline void begin(weir_inference *self, const weir_plan *plan)
 static inline const weir_trigger *next_hopeful(const weir_trigger *trigger, const weir_trigger *end,
                                                uint64_t subject_lacks, uint64_t object_lacks)
 {
-    while (trigger < end && (trigger->roles[0] & subject_lacks || trigger->roles[1] & object_lacks)) {
+    while (trigger < end &&
+           (trigger->roles[0] & subject_lacks || trigger->roles[1] & object_lacks)) {
         trigger++;
     }
     return trigger;

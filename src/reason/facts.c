@@ -67,8 +67,8 @@ __attribute__((noinline)) static void note_odd_number(weir_facts *facts, const w
     }
 }
 
-__attribute__((always_inline)) static inline void link_fact(weir_facts *facts,
-                                                            weir_commons *commons, weir_fact *fact, size_t number)
+__attribute__((always_inline)) static inline void
+link_fact(weir_facts *facts, weir_commons *commons, weir_fact *fact, size_t number)
 {
     const weir_filing *filing = fact->filing;
     for (const weir_lane *lane = filing->lanes; lane < filing->lanes + filing->lane_count; lane++) {
@@ -115,13 +115,15 @@ void weir_facts_prefetch(const weir_facts *facts, const weir_graph *graph)
     }
 }
 
-weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_filing *filing, weir_term subject, weir_term predicate, weir_term object)
+weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_filing *filing,
+                          weir_term subject, weir_term predicate, weir_term object)
 {
     const size_t number = facts->all.count;
     WEIR_PUSH(&facts->all, (weir_fact){.at = {subject, predicate, object},
                                        .filing = filing,
                                        .stamp = WEIR_STAMP_DEAD,
-                                       .asserted = WEIR_STAMP_DEAD, .flags = filing->flags});
+                                       .asserted = WEIR_STAMP_DEAD,
+                                       .flags = filing->flags});
     weir_fact *fact = &facts->all.items[number];
     link_fact(facts, commons, fact, number);
     return fact;

@@ -7,8 +7,8 @@
  * A fact is on one chain for each way in which some rule looks it up. The usual way is a lane: by a
  * predicate that the rule names, and one term. That chain starts in the term's row, if it has one
  * (reason/pool.h), so that finding it takes one load. All others start in a table of slots. There a
- * chain may also be by any set of places. Its hash is of values, so `1` and `1.0` share a chain, and
- * whoever walks a chain from a slot checks the terms.
+ * chain may also be by any set of places. Its hash is of values, so `1` and `1.0` share a chain,
+ * and whoever walks a chain from a slot checks the terms.
  *
  * Most subjects have one value for a predicate. Unless a rule asks for the chain by all three
  * places, a fact joins that only once its subject's lane has another member.
@@ -42,8 +42,8 @@ typedef struct {
     uint64_t roles[2]; /* That they give their subject and their object: see weir_relation. */
     weir_lane lanes[3];
     uint8_t lane_count;
-    uint8_t indexes;   /* A bit for each weir_places that they are on a chain for. */
-    uint8_t flags;     /* That they start with. */
+    uint8_t indexes;     /* A bit for each weir_places that they are on a chain for. */
+    uint8_t flags;       /* That they start with. */
     bool has_one_object; /* So that on the first lane, the subject says it all. */
 } weir_filing;
 
@@ -159,7 +159,8 @@ static inline uint32_t weir_facts_narrowest_chain(const weir_facts *facts,
 void weir_facts_prefetch(const weir_facts *facts, const weir_graph *graph);
 
 /* Adds a fact that does not hold yet, and returns it. Its terms are words from `facts->terms`. */
-weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_filing *filing, weir_term subject, weir_term predicate, weir_term object);
+weir_fact *weir_facts_add(weir_facts *facts, weir_commons *commons, const weir_filing *filing,
+                          weir_term subject, weir_term predicate, weir_term object);
 
 static inline void weir_fact_give_roles(const weir_fact *fact)
 {

@@ -28,7 +28,8 @@ static const weir_filing watch_filings[] = {
     {.indexes = 1 << 4}, {.indexes = 1 << 5}, {.indexes = 1 << 6}, {.indexes = 1 << 7},
 };
 
-static weir_fact *find_watch(const weir_inference *self, const weir_term like[3], weir_places places)
+static weir_fact *find_watch(const weir_inference *self, const weir_term like[3],
+                             weir_places places)
 {
     const weir_hashes hashes = weir_hashes_of(like, places);
     const weir_facts *watches = &self->memory->watches;
@@ -51,8 +52,9 @@ static inline void queue(weir_inference *self, weir_fact *fact, bool was_newest)
             weir_arena_allocate(self->arena, USUAL_LENGTH * sizeof *self->queue.items);
         self->queue.capacity = USUAL_LENGTH;
     }
-    WEIR_ARENA_PUSH(self->arena, &self->queue,
-                    (weir_queued_fact){(uint32_t)(fact - self->memory->facts.all.items), was_newest});
+    WEIR_ARENA_PUSH(
+        self->arena, &self->queue,
+        (weir_queued_fact){(uint32_t)(fact - self->memory->facts.all.items), was_newest});
     fact->turn = (uint32_t)self->queue.count;
 }
 
@@ -85,7 +87,8 @@ __attribute__((always_inline)) static inline void add(weir_inference *self,
     }
     weir_fact *fact = find_fact(facts, triple, &relation->filing, self->recent);
     if (!fact) {
-        fact = weir_facts_add(facts, self->commons, &relation->filing, triple[0], triple[1], triple[2]);
+        fact = weir_facts_add(facts, self->commons, &relation->filing, triple[0], triple[1],
+                              triple[2]);
         fact->born = self->clock;
         if (!is_asserted && !relation->is_hidden) {
             WEIR_ARENA_PUSH(self->arena, &self->fresh, facts->all.count - 1);
@@ -128,7 +131,8 @@ void weir_inference_assert_all(weir_inference *self, const weir_graph *graph, we
         if (!relation->is_used) continue;
         if (quad->subject != subject) subject_word = word_for(self, subject = quad->subject);
         const weir_term triple[] = {
-            subject_word, relation->predicate ? relation->predicate : word_for(self, quad->predicate),
+            subject_word,
+            relation->predicate ? relation->predicate : word_for(self, quad->predicate),
             relation->object ? relation->object : word_for(self, quad->object)};
         add(self, relation, triple, stamp, true);
     }
@@ -156,7 +160,8 @@ static void watch_for(weir_inference *self, const weir_term like[3], weir_places
             kept[place] = weir_pool_add(&watches->terms, self->commons,
                                         known >> place & 1 ? like[place] : WEIR_NO_TERM);
         }
-        watch = weir_facts_add(watches, self->commons, &watch_filings[known], kept[0], kept[1], kept[2]);
+        watch = weir_facts_add(watches, self->commons, &watch_filings[known], kept[0], kept[1],
+                               kept[2]);
         watch->turn = (uint32_t)(self->rule - self->program->rules->rules.items);
     }
     if (watch->stamp < self->stamp) watch->stamp = self->stamp;

@@ -55,9 +55,9 @@ typedef struct {
     bool is_contradicted;        /* A watch was hit. */
     size_t contradicted_rule;    /* The number of the one that left it, */
     unsigned highest_stratum;    /* and the highest that had been at work. */
-    uint64_t fault_count;      /* Calls that met a wrong type, a division by zero or an overflow. */
-    const weir_rule *rule;     /* The one being tried, or last tried. */
-    const weir_plan *plan;     /* Its plan. */
+    uint64_t fault_count;  /* Calls that met a wrong type, a division by zero or an overflow. */
+    const weir_rule *rule; /* The one being tried, or last tried. */
+    const weir_plan *plan; /* Its plan. */
     uint32_t turn;
     bool joins_only_queued;
     weir_stamp stamp; /* Of the match so far. */

@@ -2,8 +2,9 @@
  *
  * A term that the rules or the knowledge have is common: the dictionary's, and the same in every
  * window. Any other is a window's own. It is a loose node in that window's arena, so it needs no
- * count of references, lies beside the terms that came with it, and is known to be in no fact of the
- * knowledge. An own IRI or blank node has a row before it, where its chains start (reason/facts.h).
+ * count of references, lies beside the terms that came with it, and is known to be in no fact of
+ * the knowledge. An own IRI or blank node has a row before it, where its chains start
+ * (reason/facts.h).
  *
  *     [..., first link of lane 1, of lane 0][node] */
 #pragma once

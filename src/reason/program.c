@@ -267,7 +267,8 @@ static void compile_rule(weir_program *program, const weir_rule *rule, mentions 
         weir_plan_steps(&program->arena, plan, &patterns, first);
         WEIR_EACH (step, &plan->steps) {
             if (step->kind != WEIR_STEP_COMPARE && step->kind != WEIR_STEP_CALCULATE) continue;
-            for (size_t i = 0; i < 2; i++) step->operands[i] = place_operand(program, step->pattern.at[i]);
+            for (size_t i = 0; i < 2; i++)
+                step->operands[i] = place_operand(program, step->pattern.at[i]);
         }
         /* What other rules make of the knowledge alone is worked out once, for all groups. */
         const bool is_opener = first == 0 && (patterns.count == 0 || rule->stratum > 0);
@@ -308,7 +309,8 @@ bool weir_program_raise(weir_program *program, size_t rule, unsigned stratum)
 static void settle_step(weir_program *program, weir_step *step)
 {
     if (step->known & (WEIR_S | WEIR_O)) {
-        step->role = role_of(program, &step->pattern, step->known & WEIR_S ? WEIR_SUBJECT : WEIR_OBJECT);
+        step->role =
+            role_of(program, &step->pattern, step->known & WEIR_S ? WEIR_SUBJECT : WEIR_OBJECT);
     }
     if (step->kind == WEIR_STEP_LANE) {
         step->lane = lane_of(program, named_relation(program, &step->pattern), step->lane.place);
@@ -348,7 +350,7 @@ void weir_program_compile(weir_program *program, const weir_rule_set *rules, wei
                           weir_slice name, weir_dictionary *dictionary)
 {
     *program = (weir_program){.commons = {.dictionary = dictionary},
-.other = {.filing = {.indexes = 1U << WEIR_SPO}},
+                              .other = {.filing = {.indexes = 1U << WEIR_SPO}},
                               .rules = rules,
                               .hidden = hidden,
                               .salt = weir_digest_of(name).low};

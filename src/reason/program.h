@@ -56,20 +56,21 @@ typedef struct {
 
 typedef struct {
     const weir_plan *plan;
-    uint64_t roles[2]; /* The fact's subject and object need all these, or the plan finds nothing. */
-    bool needs_match;  /* Not every fact of the relation matches the plan's first step. */
+    uint64_t
+        roles[2];     /* The fact's subject and object need all these, or the plan finds nothing. */
+    bool needs_match; /* Not every fact of the relation matches the plan's first step. */
 } weir_trigger;
 
 /* Most plans would find nothing. To learn that without starting them, a term has a bit set in its
  * `roles` once a fact of a relation has had its turn with the term for its subject, and another for
  * its object. Bits are shared and never cleared, so only a bit that is not set says anything. */
 typedef struct weir_relation {
-    weir_filing filing; /* First, so that a fact leads back here. */
+    weir_filing filing;  /* First, so that a fact leads back here. */
     weir_term predicate; /* WEIR_NO_TERM for the relation that takes all other triples. */
     weir_term object;    /* Set if rules name this IRI as the predicate's object. */
     WEIR_VECTOR(struct weir_relation *) narrower; /* Those with this predicate and an object. */
     WEIR_VECTOR(weir_trigger) triggers;
-    struct weir_relation *wider;                  /* And for one of those, the way back. */
+    struct weir_relation *wider; /* And for one of those, the way back. */
     /* By subject and by object, for the patterns that name this relation; 0 until one asks. Lanes
      * count from 1 here. */
     uint64_t roles[2];
@@ -84,10 +85,11 @@ typedef struct {
     size_t constant_count; /* The first of the commons are the rules'. */
     const weir_rule_set *rules;
     weir_slices hidden;
-    uint64_t salt; /* For the blank nodes that it makes. */
-    weir_terms bindings;   /* Room for a rule's variables and the spare; then constants. */
+    uint64_t salt;       /* For the blank nodes that it makes. */
+    weir_terms bindings; /* Room for a rule's variables and the spare; then constants. */
     weir_table relations;
-    /* By a predicate's hash: NULL if no relation has it; else the one that does, or `other` if several do. */
+    /* By a predicate's hash: NULL if no relation has it; else the one that does, or `other` if
+     * several do. */
     const weir_relation *by_hash[1024];
     WEIR_VECTOR(weir_relation *) general; /* Those that have a predicate and no object. */
     weir_relation other;

@@ -46,7 +46,8 @@ weir_reasoner *weir_reasoner_create(const weir_reasoner_spec *spec, weir_diction
 static void clear_group(weir_reasoner *self, group *cleared)
 {
     if (self->showcase.store) {
-        weir_shown_expire(&cleared->shown, &self->showcase, &cleared->memory.facts, WEIR_STAMP_FOREVER);
+        weir_shown_expire(&cleared->shown, &self->showcase, &cleared->memory.facts,
+                          WEIR_STAMP_FOREVER);
     }
     cleared->shown.count = 0;
     weir_facts_clear(&cleared->memory.facts, &self->program.commons);
@@ -116,7 +117,7 @@ static void refresh_background(weir_reasoner *self, const weir_intake *intake)
 
     weir_budget budget = weir_budget_of(intake->limits->work);
     weir_inference inference = {.program = &self->program,
-.commons = &self->program.commons,
+                                .commons = &self->program.commons,
                                 .background = &no_facts,
                                 .memory = &self->background,
                                 .arena = intake->arena,
@@ -248,7 +249,7 @@ static weir_conclusions reason(weir_reasoner *self, group *current, const weir_i
         compact(self, current, last_horizon);
     }
     weir_inference inference = {.program = &self->program,
-.commons = &self->program.commons,
+                                .commons = &self->program.commons,
                                 .background = &self->background.facts,
                                 .memory = &current->memory,
                                 .arena = intake->arena,
@@ -362,7 +363,9 @@ static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
             if (!triple[place]) weir_decoder_fail(in);
         }
         if (in->failed) return;
-        weir_fact *fact = weir_facts_add(facts, &self->program.commons, &weir_program_relation(&self->program, triple)->filing, triple[0], triple[1], triple[2]);
+        weir_fact *fact = weir_facts_add(facts, &self->program.commons,
+                                         &weir_program_relation(&self->program, triple)->filing,
+                                         triple[0], triple[1], triple[2]);
         weir_fact_give_roles(fact);
         fact->stamp = weir_decode_signed(in);
         fact->asserted = weir_decode_signed(in);

@@ -4,6 +4,38 @@
 
 enum { SIFTED_MAX = 10000, PLACES_AT_ONCE = 256 };
 
+/* Whether it writes each event just as other followers of its stream and format do. */
+static bool shares_frames(const weir_feed *self)
+{
+    return self->follows && self->server->follower_count > 1 && !self->watcher.length &&
+           !self->only_key.length && self->writer.format != WEIR_EN && !self->writer.boundary.kind;
+}
+
+static weir_status put_event(weir_feed *self, const weir_stream *stream, weir_log_place place,
+                             weir_arena *arena, weir_error *error)
+{
+    weir_frames *frames = shares_frames(self) ? &self->server->frames : NULL;
+    const weir_frame_name name = {place.sequence, self->stream, self->writer.format};
+    const weir_slice frame = frames ? weir_frames_find(frames, name) : (weir_slice){0};
+    bool is_taken = true;
+    weir_put(&self->unsent, frame);
+    if (!frame.length) {
+        const size_t start = self->unsent.length;
+        const weir_event *event;
+        weir_arena_reset(arena);
+        WEIR_TRY(weir_log_read(&self->server->options.store->log, place, self->stream, arena,
+                               &event, error));
+        is_taken = weir_feed_wants(self, event);
+        if (is_taken) WEIR_TRY(weir_feed_put(self, arena, stream->name, event, true, error));
+        if (frames)
+            weir_frames_keep(frames, name,
+                             weir_slice_after(weir_buffer_slice(&self->unsent), start));
+    }
+    self->after = place.sequence;
+    self->events_left -= is_taken || !self->follows;
+    return WEIR_OK;
+}
+
 weir_status weir_feed_fill_from_log(weir_feed *self, bool *has_moved, weir_error *error)
 {
     weir_store *store = self->server->options.store;
@@ -20,14 +52,7 @@ weir_status weir_feed_fill_from_log(weir_feed *self, bool *has_moved, weir_error
     for (size_t i = 0;
          status == WEIR_OK && i < places.count && self->unsent.length < WEIR_FEED_BUFFER_SIZE;
          i++) {
-        const weir_event *event;
-        weir_arena_reset(&arena);
-        status = weir_log_read(&store->log, places.items[i], self->stream, &arena, &event, error);
-        const bool is_taken = status == WEIR_OK && weir_feed_wants(self, event);
-        if (is_taken) status = weir_feed_put(self, &arena, stream->name, event, true, error);
-        if (status != WEIR_OK) break;
-        self->after = event->sequence;
-        self->events_left -= is_taken || !self->follows;
+        status = put_event(self, stream, places.items[i], &arena, error);
     }
     /* A watcher's cursor keeps up with the log, so that retention does not overtake a quiet one. */
     if (self->watcher.length && status == WEIR_OK && places.count == 0 &&

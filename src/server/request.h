@@ -5,6 +5,7 @@
 #include <microhttpd.h>
 
 #include "connect/hub.h"
+#include "server/frames.h"
 #include "server/server.h"
 #include "syntax/headers.h"
 #include "syntax/shapes.h"
@@ -30,6 +31,7 @@ struct weir_server {
     weir_table sleepers; /* See server/feed.c. */
     weir_table sessions; /* See server/sessions.c. */
     weir_shapes shapes;
+    weir_frames frames;
     weir_hub *hub;
     WEIR_VECTOR(struct weir_roster *) rosters;
     bool has_resumed, is_stopping;

@@ -245,6 +245,7 @@ static void destroy(weir_server *server)
     weir_table_free_all(&server->warnings);
     weir_table_free_all(&server->sleepers);
     weir_shapes_free(&server->shapes);
+    weir_frames_free(&server->frames);
     free(server->uncommitted.items);
     free(server->unsent.items);
     free(server->sent.items);

@@ -177,8 +177,10 @@ weir_status weir_en_value(weir_reading *reading, weir_prefixes *prefixes,
 
 size_t weir_en_lines_length(weir_slice text)
 {
-    static const weir_byte_class dull = WEIR_BYTE_CLASS(
-        ~(WEIR_BYTE('\n') | WEIR_BYTE('"') | WEIR_BYTE('#') | WEIR_BYTES('<', '?') | WEIR_BYTES('[', ']')), true);
+    static const weir_byte_class dull =
+        WEIR_BYTE_CLASS(~(WEIR_BYTE('\n') | WEIR_BYTE('"') | WEIR_BYTE('#') | WEIR_BYTES('<', '?') |
+                          WEIR_BYTES('[', ']')),
+                        true);
     bool is_open = false;
     bool is_template = false; /* One that may take its id from the next packet. */
     bool has_id = false;

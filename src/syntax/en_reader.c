@@ -32,7 +32,8 @@ static weir_status fill_iri(const filler *self, const weir_slot_term *slot,
 static const weir_en_token *value_for(const filler *self, const weir_slot_term *slot)
 {
     return &self->values[(self->omits_unused ? self->template->ranks[slot->position]
-                                             : slot->position) - 1];
+                                             : slot->position) -
+                         1];
 }
 
 static weir_status fill(const filler *self, const weir_slot_term *slot, weir_term *term)
@@ -101,8 +102,9 @@ static weir_term make_untyped(weir_arena *arena, const weir_recipe *recipe, weir
     (void)recipe;
     weir_error error;
     weir_term term;
-    return !is_missing(run) && run.data[0] != '_' && weir_en_value(&(weir_reading){.arena = arena, .error = &error}, NULL,
-                                             &(weir_en_token){.text = run}, &term) == WEIR_OK
+    return !is_missing(run) && run.data[0] != '_' &&
+                   weir_en_value(&(weir_reading){.arena = arena, .error = &error}, NULL,
+                                 &(weir_en_token){.text = run}, &term) == WEIR_OK
                ? term
                : WEIR_NO_TERM;
 }
@@ -120,8 +122,9 @@ static void note(const filler *self, const weir_slot_term *slot, weir_term term)
                                                                : WEIR_RUN_IRI;
     if (!term) return; /* It is missing in every slot. */
     if (slot->before.length && kind != WEIR_RUN_QUOTED) {
-        weir_outline_note(outline, term, value->text, kind,
-                          (weir_recipe){.make = make_iri, .text = slot->before, .tail = slot->after});
+        weir_outline_note(
+            outline, term, value->text, kind,
+            (weir_recipe){.make = make_iri, .text = slot->before, .tail = slot->after});
     } else if (slot->is_in_iri || (!slot->constant && kind == WEIR_RUN_IRI)) {
         if (!slot->after.length && !slot->before.length && kind != WEIR_RUN_QUOTED) {
             weir_outline_iri(outline, term, value->text, kind);

@@ -159,7 +159,8 @@ static void note_value(weir_outline *outline, const weir_ld_object *object, weir
     if (object->value->kind == WEIR_TREE_STRING) {
         weir_outline_literal(outline, term, text, WEIR_RUN_QUOTED);
     } else {
-        weir_outline_note(outline, term, text, WEIR_RUN_WORD, (weir_recipe){.make = make_word, .text = datatype});
+        weir_outline_note(outline, term, text, WEIR_RUN_WORD,
+                          (weir_recipe){.make = make_word, .text = datatype});
     }
 }
 

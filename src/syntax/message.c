@@ -80,7 +80,8 @@ static weir_status open_source(weir_reading *reading, weir_format format, weir_s
                                weir_position origin, weir_source *source)
 {
     *source = (weir_source){text, {text.data, origin}};
-    return weir_format_is_like_turtle(format) ? WEIR_OK : weir_check_utf8(text, origin, reading->error);
+    return weir_format_is_like_turtle(format) ? WEIR_OK
+                                              : weir_check_utf8(text, origin, reading->error);
 }
 
 static bool has_document(weir_format format, weir_source *source)
@@ -183,8 +184,7 @@ static weir_status read_by_shape(weir_reading *reading, const weir_framing *fram
                                  weir_source *source, weir_event *event)
 {
     const weir_slice text = source->rest;
-    const weir_shape_result shape =
-        weir_shapes_read(reading, framing, &source->rest, event);
+    const weir_shape_result shape = weir_shapes_read(reading, framing, &source->rest, event);
     if (shape == WEIR_SHAPE_FITS) {
         event->bytes = (weir_slice){text.data, text.length - source->rest.length};
         event->position = weir_locate(&source->locator, text.data);
@@ -197,7 +197,8 @@ static weir_status read_by_shape(weir_reading *reading, const weir_framing *fram
     const weir_status status =
         read_next(reading, framing, source, &(weir_prefixes){.arena = reading->arena}, event);
     reading->outline = NULL;
-    if (shape == WEIR_SHAPE_WANTED && status == WEIR_OK && reading->ignored_count == ignored_before) {
+    if (shape == WEIR_SHAPE_WANTED && status == WEIR_OK &&
+        reading->ignored_count == ignored_before) {
         outline.text = event->bytes;
         weir_shapes_learn(reading, framing, &outline, reading->weight - weight_before);
     }
@@ -222,7 +223,7 @@ static weir_status read_rdf_event(weir_reading *reading, const weir_framing *fra
         return weir_reading_locate(reading, add_change(reading, &event, events), event.position);
     }
     const bool has_graphs = event.stencil ? weir_stencil_traits_of(event.stencil).has_graph
- : first_in_named_graph(&event.graph) != NULL;
+                                          : first_in_named_graph(&event.graph) != NULL;
     return weir_reading_locate(reading,
                                has_graphs ? split_graphs(reading, &event, events)
                                           : add_event(reading, &event, events),

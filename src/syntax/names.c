@@ -10,7 +10,9 @@ weir_term weir_json_property(weir_arena *arena, weir_slice name)
     size_t copied = 0;
     for (size_t i = 0; i < name.length; i++) {
         const uint8_t c = (uint8_t)name.data[i];
-        if (weir_class_has(&weir_iri_bytes, (char)c) && c != '%' && c != '#' && c != '[' && c != ']') continue;
+        if (weir_class_has(&weir_iri_bytes, (char)c) && c != '%' && c != '#' && c != '[' &&
+            c != ']')
+            continue;
         weir_put(&local, (weir_slice){name.data + copied, i - copied});
         weir_put_format(&local, "%%%02X", c);
         copied = i + 1;

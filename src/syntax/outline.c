@@ -59,8 +59,8 @@ weir_slice weir_outline_after(const weir_outline *outline, weir_slice written)
 }
 
 /* Only if the hole gives back the very term. */
-void weir_outline_note(weir_outline *outline, weir_term term, weir_slice written, weir_run_kind kind,
-                 weir_recipe recipe)
+void weir_outline_note(weir_outline *outline, weir_term term, weir_slice written,
+                       weir_run_kind kind, weir_recipe recipe)
 {
     const weir_slice run = written;
     const weir_slice after = weir_outline_after(outline, run);
@@ -89,7 +89,8 @@ void weir_outline_iri(weir_outline *outline, weir_term term, weir_slice written,
     }
     const weir_slice run = weir_slice_after(written, start);
     if (run.length > iri.length) return;
-    weir_outline_note(outline, term, run, kind, (weir_recipe){.make = make_iri, .text = {iri.data, iri.length - run.length}});
+    weir_outline_note(outline, term, run, kind,
+                      (weir_recipe){.make = make_iri, .text = {iri.data, iri.length - run.length}});
 }
 
 weir_recipe weir_recipe_like(weir_term literal)

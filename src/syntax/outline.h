@@ -13,7 +13,7 @@ typedef enum {
     WEIR_RUN_WORD, /* Those, `+` and `.`, but no `.` at the end: a number or a boolean. */
     WEIR_RUN_IRI,
     WEIR_RUN_QUOTED, /* Within double quotes, with no escapes. */
-    WEIR_RUN_EN, /* A bare value of Entity Notation. */
+    WEIR_RUN_EN,     /* A bare value of Entity Notation. */
     WEIR_RUN_XML_IRI,
     WEIR_RUN_XML_TEXT,
 } weir_run_kind;
@@ -33,7 +33,8 @@ static inline weir_slice weir_run_in(weir_run_kind kind, weir_slice text)
     return (weir_slice){text.data, length};
 }
 
-/* How a run becomes a term. `make` never gives a blank node. It may give WEIR_NO_TERM, and then the reader must decide. */
+/* How a run becomes a term. `make` never gives a blank node. It may give WEIR_NO_TERM, and then the
+ * reader must decide. */
 typedef struct weir_recipe {
     weir_term (*make)(weir_arena *arena, const struct weir_recipe *recipe, weir_slice run);
     weir_slice text; /* The start of the IRI, the datatype or the language. */
@@ -60,10 +61,12 @@ typedef struct weir_outline {
 
 /* Each of these takes a term that has just been made from `written`, and passes over one that is
  * not plainly written there. A literal must be the object of the next quad. */
-void weir_outline_iri(weir_outline *outline, weir_term term, weir_slice written, weir_run_kind kind);
+void weir_outline_iri(weir_outline *outline, weir_term term, weir_slice written,
+                      weir_run_kind kind);
 void weir_outline_literal(weir_outline *outline, weir_term term, weir_slice written,
                           weir_run_kind kind);
-void weir_outline_note(weir_outline *outline, weir_term term, weir_slice written, weir_run_kind kind, weir_recipe recipe);
+void weir_outline_note(weir_outline *outline, weir_term term, weir_slice written,
+                       weir_run_kind kind, weir_recipe recipe);
 
 /* For literals with that one's datatype or language. */
 weir_recipe weir_recipe_like(weir_term literal);

@@ -158,8 +158,8 @@ static void note_reference(const reader *self, weir_slice value, weir_term node)
     if (value.length && offset != SIZE_MAX && weir_slice_find(tag, WEIR_SLICE("&")) == SIZE_MAX &&
         weir_slice_find(weir_slice_after(tag, offset + 1), value) == SIZE_MAX &&
         !self->has_doctype) {
-        weir_outline_iri(self->reading->outline, node, (weir_slice){tag.data + offset, value.length},
-                         WEIR_RUN_XML_IRI);
+        weir_outline_iri(self->reading->outline, node,
+                         (weir_slice){tag.data + offset, value.length}, WEIR_RUN_XML_IRI);
     }
 }
 

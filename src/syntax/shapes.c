@@ -57,7 +57,8 @@ static tree *find_tree(const weir_reading *reading, const weir_framing *framing)
     for (size_t count = 0; each && count < TREES_MAX; each = each->next, count++) {
         const weir_framing *own = &each->framing;
         if (own->format == framing->format && own->is_any_xml == framing->is_any_xml &&
-            own->direction == framing->direction && each->meanings == meanings_of(reading, framing) &&
+            own->direction == framing->direction &&
+            each->meanings == meanings_of(reading, framing) &&
             weir_slice_equal(own->linked_context, framing->linked_context) &&
             weir_slice_equal(own->context, framing->context)) {
             return each;

@@ -104,9 +104,11 @@ size_t weir_stencil_size(const weir_stencil *stencil)
 
 static void put_terms(const weir_stencil *stencil, const weir_term *terms, weir_graph *graph)
 {
-    const filler *const end = stencil->fillers.items + stencil->fillers.count;
-    for (const filler *each = stencil->fillers.items; each != end; each++) {
-        memcpy((char *)graph->items + each->term * sizeof *terms, &terms[each->hole], sizeof *terms);
+    const filler *fillers = stencil->fillers.items;
+    for (size_t i = 0, count = stencil->fillers.count; i < count; i++) {
+        const filler *each = &fillers[i];
+        memcpy((char *)graph->items + each->term * sizeof *terms, &terms[each->hole],
+               sizeof *terms);
     }
 }
 
@@ -137,11 +139,21 @@ bool weir_stencil_fill(const weir_stencil *stencil, weir_arena *arena, const wei
     }
     const size_t count = stencil->quads.count;
     *filling = (weir_filling){
-        {weir_arena_duplicate(arena, stencil->quads.items, count * sizeof(weir_quad)), count, count},
+        {weir_arena_duplicate(arena, stencil->quads.items, count * sizeof(weir_quad)), count,
+         count},
         weir_slice_between(values, out),
         weight};
     put_terms(stencil, terms, &filling->graph);
     return true;
+}
+
+weir_slice weir_stencil_scope(weir_arena *arena, weir_slice values, weir_slice scope)
+{
+    weir_buffer scoped = {.arena = arena};
+    weir_buffer_reserve(&scoped, values.length + WEIR_COUNT_SIZE_MAX + scope.length);
+    weir_put(&scoped, values);
+    weir_encode_bytes(&scoped, scope);
+    return weir_buffer_slice(&scoped);
 }
 
 weir_graph weir_stencil_restore(const weir_stencil *stencil, weir_arena *arena, weir_slice values)
@@ -159,5 +171,8 @@ weir_graph weir_stencil_restore(const weir_stencil *stencil, weir_arena *arena, 
     }
     weir_graph graph = weir_graph_copy(arena, &stencil->quads);
     put_terms(stencil, terms, &graph);
+    while (in.rest.length) {
+        weir_graph_scope_blanks(arena, &graph, weir_decode_bytes(&in), WEIR_NO_TERM, WEIR_NO_TERM);
+    }
     return graph;
 }

@@ -1,7 +1,8 @@
 /* The quads that all documents of one shape have, with holes for their values. A graph is then a
  * stencil and those values, which are small and quick to keep:
  *
- *     values   for each hole, a count and that many bytes; or 0 and an inline term's word */
+ *     values   for each hole, a count and that many bytes; or 0 and an inline term's word
+ *              then each scope that the blank nodes have been given, as bytes */
 #pragma once
 
 #include "syntax/outline.h"
@@ -36,6 +37,9 @@ typedef struct {
 /* Takes a run for each hole, in the order of the text. False if one makes no term. */
 bool weir_stencil_fill(const weir_stencil *stencil, weir_arena *arena, const weir_slice *runs,
                        weir_filling *filling);
+
+/* The values of the same graph after weir_graph_scope_blanks, with no root. */
+weir_slice weir_stencil_scope(weir_arena *arena, weir_slice values, weir_slice scope);
 
 /* The graph again, from those values. All of it is in the arena. */
 weir_graph weir_stencil_restore(const weir_stencil *stencil, weir_arena *arena, weir_slice values);

@@ -45,7 +45,8 @@ weir_tree *weir_tree_get(const weir_tree *map, const char *name);
 weir_tree *weir_tree_detach(weir_tree *map, const char *name);
 
 /* Of a map's fields that have one name it keeps the last, as most readers of JSON do, at any depth.
- * Calls `dropped`, unless that is NULL, for each that had another value. False if it dropped none. */
+ * Calls `dropped`, unless that is NULL, for each that had another value. False if it dropped none.
+ */
 bool weir_tree_drop_repeats(weir_tree *tree, void (*dropped)(void *context, weir_slice name),
                             void *context);
 

@@ -91,7 +91,8 @@ static weir_term outlined(const reader *self, weir_term term, const char *start)
         weir_outline_literal(outline, term, weir_slice_split(&within, '"'), WEIR_RUN_QUOTED);
     } else if (*start != '\'' && stands_apart(&self->in, start)) {
         if (weir_term_is_literal(term)) {
-            weir_outline_note(outline, term, token, WEIR_RUN_WORD, (weir_recipe){.make = make_word});
+            weir_outline_note(outline, term, token, WEIR_RUN_WORD,
+                              (weir_recipe){.make = make_word});
         } else {
             weir_outline_iri(outline, term, token, WEIR_RUN_NAME);
         }
@@ -228,7 +229,8 @@ static bool read_block(reader *self, bool must_be_graph)
         return read_graph(self, WEIR_NO_TERM);
     }
     subject_form form;
-    const weir_term subject = read_subject(self, must_be_graph ? "a graph's name" : "a subject", &form);
+    const weir_term subject =
+        read_subject(self, must_be_graph ? "a graph's name" : "a subject", &form);
     if (!subject) return false;
     if (is_trig && form == SUBJECT_NAME && weir_scan_take(&self->in, '{')) {
         return read_graph(self, subject);

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-#include "base/runs.h"
 #include "base/calendar.h"
 #include "base/codec.h"
 #include "base/error.h"
+#include "base/runs.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "support.h"
@@ -220,7 +220,8 @@ TEST(hexadecimal_equals_printf)
     weir_arena_free(&arena);
 }
 
-RUN_TESTS(CASE(a_run_equals_a_byte_at_a_time), CASE(hexadecimal_equals_printf), CASE(a_suggestion_does_not_follow_the_order_of_offering), CASE(table_equals_an_array),
+RUN_TESTS(CASE(a_run_equals_a_byte_at_a_time), CASE(hexadecimal_equals_printf),
+          CASE(a_suggestion_does_not_follow_the_order_of_offering), CASE(table_equals_an_array),
           CASE(calendar_equals_the_c_library), CASE(times_as_devices_write_them), CASE(durations),
           CASE(utf8_check_equals_decoding_each_character),
           CASE(a_decoder_fails_on_every_truncation))

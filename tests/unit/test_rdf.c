@@ -110,6 +110,30 @@ TEST(arithmetic)
     weir_arena_free(&arena);
 }
 
+TEST(inline_decimals_compare_as_spelled_ones)
+{
+    static const char *const fractions[] = {"", ".0", ".5", ".50", ".49", ".000000001", ".999"};
+    dice random = dice_for(2);
+    weir_arena arena = {0};
+    for (unsigned i = 0; i < 20000; i++, weir_arena_reset(&arena)) {
+        weir_term quick[2];
+        weir_term slow[2];
+        for (size_t side = 0; side < 2; side++) {
+            const char *sign = one_in(&random, 3) ? "-" : "";
+            const unsigned whole = 1 + roll(&random, one_in(&random, 4) ? 999999 : 2);
+            const char *fraction = PICK(&random, fractions);
+            quick[side] =
+                number(&arena, weir_arena_format(&arena, "%s%u%s", sign, whole, fraction).data);
+            slow[side] =
+                number(&arena, weir_arena_format(&arena, "%s0%u%s", sign, whole, fraction).data);
+        }
+        assert_true(weir_term_is_inline(quick[0]) && !weir_term_is_inline(slow[0]));
+        assert_int_equal(weir_value_compare(quick[0], quick[1]),
+                         weir_value_compare(slow[0], slow[1]));
+    }
+    weir_arena_free(&arena);
+}
+
 TEST(inline_integers_equal_spelled_ones)
 {
     dice random = dice_for(1);
@@ -250,6 +274,6 @@ TEST(bulk_iri_check_equals_the_table)
 }
 
 RUN_TESTS(CASE(literals_keep_their_spelling_and_stay_distinct), CASE(arithmetic),
-          CASE(inline_integers_equal_spelled_ones), CASE(graphs_survive_encoding),
-          CASE(graph_index_and_root_equal_a_scan), CASE(a_term_goes_with_its_last_reference),
-          CASE(bulk_iri_check_equals_the_table))
+          CASE(inline_decimals_compare_as_spelled_ones), CASE(inline_integers_equal_spelled_ones),
+          CASE(graphs_survive_encoding), CASE(graph_index_and_root_equal_a_scan),
+          CASE(a_term_goes_with_its_last_reference), CASE(bulk_iri_check_equals_the_table))

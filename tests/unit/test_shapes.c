@@ -23,20 +23,20 @@ static const syntax turtle = {
          "@prefix t: <x:>. GRAPH t:g { $ t:p $ . } $ t:q $ .", "$ <x:p> $ ^^<x:type> .",
          "@prefix t: <x:>. t:s t:p $; t:q $, $."),
     LIST("<x:a>", "<x:b>", "<x:c/d>", "<x:e>", "<x:a>", "<x:b>", "t:c", "t:d"),
-    LIST("<b>", "<c>", "t:d.e", "t:", "<x:\\u00E9>", "1", "1", "120", "07", "123456789012345678", "1234567890123456789", "-2.50", "3e4", "5.",
-         ".5", "1e", "true", "false", "true:x", "\"s\"", "\"é\"", "\"\xC3\"", "'s'@en", "\"s\"@en",
-         "\"1\"^^t:n", "\"1\"^^<" INTEGER ">", "\"x\"^^<" INTEGER ">", "\"\"\"a\nb\"\"\"", "\"\"",
-         "\"a\\n\"", "_:b", "[]", "()", "u:x", "a", "", "<a b>", "<a/../b>", "<..>", "<x://a>",
-         "<x:>", "\"open", "t:a, t:b", "GRAPH <g>", "t:f.", "t:-a", "t:a-", "t:%41", "t:%4z",
-         "t:a/b", "t:a\\-b", " 7", "#\n7"),
+    LIST("<b>", "<c>", "t:d.e", "t:", "<x:\\u00E9>", "1", "1", "120", "07", "123456789012345678",
+         "1234567890123456789", "-2.50", "3e4", "5.", ".5", "1e", "true", "false", "true:x",
+         "\"s\"", "\"é\"", "\"\xC3\"", "'s'@en", "\"s\"@en", "\"1\"^^t:n", "\"1\"^^<" INTEGER ">",
+         "\"x\"^^<" INTEGER ">", "\"\"\"a\nb\"\"\"", "\"\"", "\"a\\n\"", "_:b", "[]", "()", "u:x",
+         "a", "", "<a b>", "<a/../b>", "<..>", "<x://a>", "<x:>", "\"open", "t:a, t:b", "GRAPH <g>",
+         "t:f.", "t:-a", "t:a-", "t:%41", "t:%4z", "t:a/b", "t:a\\-b", " 7", "#\n7"),
     {WEIR_TRIG, WEIR_N3}};
 
-static const syntax plain = {
-    LIST("$ <x:p> $ .\n$ <x:q> $ .", "<x:s> <x:p> $ $ .", "<x:s><x:p>$."),
-    LIST("<x:a>", "<x:b>", "<http://a/b>", "<http://c>"),
-    LIST("<a>", "<y:a>", "_:b", "_:n", "\"s\"", "\"t\"", "\"s\"@en", "\"2\"^^<" INTEGER ">",
-         "\"02\"^^<" INTEGER ">", "1", "'s'", "<x:a b>", "\"\\u0041\"", ""),
-    {WEIR_NQUADS, WEIR_NTRIPLES}};
+static const syntax plain = {LIST("$ <x:p> $ .\n$ <x:q> $ .", "<x:s> <x:p> $ $ .", "<x:s><x:p>$."),
+                             LIST("<x:a>", "<x:b>", "<http://a/b>", "<http://c>"),
+                             LIST("<a>", "<y:a>", "_:b", "_:n", "\"s\"", "\"t\"", "\"s\"@en",
+                                  "\"2\"^^<" INTEGER ">", "\"02\"^^<" INTEGER ">", "1", "'s'",
+                                  "<x:a b>", "\"\\u0041\"", ""),
+                             {WEIR_NQUADS, WEIR_NTRIPLES}};
 
 static const syntax jsonld = {
     LIST("{\"@context\":{\"@vocab\":\"x:\",\"t\":\"y:t/\"},\"@id\":$,\"a\":$,\"b\":{\"@id\":$}}",
@@ -44,7 +44,8 @@ static const syntax jsonld = {
          "{\"@context\":\"x:context\",\"@type\":$,\"scoped\":$,\"n\":$,\"n\":$}",
          "{\"@context\":\"x:context\",\"@id\":$,\"@graph\":{\"@id\":$,\"list\":[$,$],\"json\":$}}",
          "{\"@context\":\"x:context\",\"keyed\":{$:{\"@id\":$}},\"texts\":{\"en\":$}}",
-         "{\"x:p\":{\"@value\":$,\"@type\":$},\"x:q\":{\"@value\":$,\"@language\":\"en\"}} {\"x:p\":$}",
+         "{\"x:p\":{\"@value\":$,\"@type\":$},\"x:q\":{\"@value\":$,\"@language\":\"en\"}} "
+         "{\"x:p\":$}",
          "{\"x:p\":{\"@value\":$,\"@direction\":\"rtl\"},\"@reverse\":{\"x:q\":{\"@id\":$}}}"),
     LIST("\"x:a\"", "\"x:b\"", "\"t:a\"", "\"t:b\"", "\"http://a/b\"", "\"http://a/c\""),
     LIST("1", "2", "01", "-0", "2.5", "2.0", "1e3", "1.", "true", "false", "null", "\"\"", "\"a\"",
@@ -112,8 +113,8 @@ static weir_slice document(trial *self, const syntax *of, const char *layout, un
     weir_buffer text = {.arena = &self->arena};
     for (; *layout; layout++) {
         if (*layout == '$') {
-            weir_put_text(&text,
-                          pick(&self->random, one_in(&self->random, oddness) ? of->odd : of->usual));
+            weir_put_text(
+                &text, pick(&self->random, one_in(&self->random, oddness) ? of->odd : of->usual));
         } else if (!one_in(&self->random, 4000)) {
             weir_put_char(&text, *layout);
         }
@@ -126,10 +127,11 @@ static void change_meanings(trial *self)
 {
     const weir_slice template = weir_slice_of(PICK(&self->random, templates));
     const weir_slice id = {template.data + strlen("[urn:uuid:"), 1};
-    assert_int_equal(weir_templates_keep(&self->templates, id, template, &(weir_error){0}), WEIR_OK);
-    weir_contexts_set(&self->contexts,
-                      (weir_context_document){.url = WEIR_SLICE("x:context"),
-                                              .text = weir_slice_of(PICK(&self->random, contexts))});
+    assert_int_equal(weir_templates_keep(&self->templates, id, template, &(weir_error){0}),
+                     WEIR_OK);
+    weir_contexts_set(&self->contexts, (weir_context_document){
+                                           .url = WEIR_SLICE("x:context"),
+                                           .text = weir_slice_of(PICK(&self->random, contexts))});
 }
 
 typedef struct {
@@ -168,6 +170,14 @@ static bool are_same_events(trial *self, const weir_event *quick, const weir_eve
     const weir_graph restored =
         quick->stencil ? weir_stencil_restore(quick->stencil, &self->arena, quick->values)
                        : quick->graph;
+    if (quick->stencil) {
+        const weir_slice scope = WEIR_SLICE("e1_");
+        const weir_graph scoped = weir_stencil_restore(
+            quick->stencil, &self->arena, weir_stencil_scope(&self->arena, quick->values, scope));
+        weir_graph expected = weir_graph_copy(&self->arena, &full->graph);
+        weir_graph_scope_blanks(&self->arena, &expected, scope, WEIR_NO_TERM, WEIR_NO_TERM);
+        if (!are_same_graphs(&scoped, &expected)) return false;
+    }
     return are_same_graphs(&quick->graph, &full->graph) &&
            are_same_graphs(&restored, &full->graph) && weir_term_equal(quick->root, full->root) &&
            weir_term_equal(quick->graph_name, full->graph_name) &&
@@ -201,7 +211,8 @@ static void compare_readings(const syntax *of)
         for (unsigned i = 0; i < DOCUMENT_COUNT; i++, weir_arena_reset(&self.arena)) {
             if (i < 8 || one_in(&self.random, 100)) change_meanings(&self);
             const weir_slice text = document(
-                &self, of, one_in(&self.random, 8) ? pick(&self.random, of->layouts) : usual, oddness);
+                &self, of, one_in(&self.random, 8) ? pick(&self.random, of->layouts) : usual,
+                oddness);
             const weir_framing framing = {
                 .format = of->formats[one_in(&self.random, 10)],
                 .boundary = {.kind = WEIR_BOUNDARY_MESSAGE},
@@ -251,7 +262,8 @@ TEST(entity_notation_by_shape)
 TEST(shapes_are_bounded_and_a_stencil_outlives_them)
 {
     trial self = {0};
-    const weir_framing framing = {.format = WEIR_TURTLE, .boundary = {.kind = WEIR_BOUNDARY_MESSAGE}};
+    const weir_framing framing = {.format = WEIR_TURTLE,
+                                  .boundary = {.kind = WEIR_BOUNDARY_MESSAGE}};
     const weir_slice text = WEIR_SLICE("<x:s> <x:p> 1, \"a\" .");
     read_with(&self, &self.shapes, &framing, text);
     const weir_event kept = read_with(&self, &self.shapes, &framing, text).message.events.items[0];
