@@ -27,7 +27,7 @@ PUBLISHERS = 64  # Of HTTP, which waits for each reply.
 MOSQUITTO = """
 listener {port} 127.0.0.1
 allow_anonymous true
-set_tcp_nodelay true
+set_tcp_nodelay {is_eager}
 max_inflight_messages 0
 max_queued_messages 1000000
 log_dest none
@@ -58,11 +58,12 @@ def is_listening(port: int) -> bool:
 
 @contextmanager
 def mosquitto(quality: int) -> Iterator[Contender]:
+    """It is spared Nagle's delay where latency is measured, and gets its savings elsewhere."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         config = Path(folder, "mosquitto.conf")
-        config.write_text(MOSQUITTO.format(port=port))
+        config.write_text(MOSQUITTO.format(port=port, is_eager=str(quality > 0).lower()))
         with subprocess.Popen(["/usr/sbin/mosquitto", "-c", config], text=True) as process:
             try:
                 while not is_listening(port):
@@ -114,7 +115,7 @@ def time_deliveries(name: str, count: int) -> tuple[float, float]:
     """p50 and p99 in milliseconds. An event that finds no idle publisher counts its wait."""
     events = reports(count)
     sent_at: list[float] = []
-    delays: list[float] = []
+    delays: dict[int, float] = {}
     with CONTENDERS[name](1) as contender, select.epoll() as poll:
         subscriber = contender.subscriber()
         publishers = [contender.publisher() for _ in range(PUBLISHERS if name == "weir" else 1)]
@@ -137,9 +138,9 @@ def time_deliveries(name: str, count: int) -> tuple[float, float]:
                     continue
                 for payload in subscriber.receive():
                     number = int(NUMBER.findall(payload)[0])
-                    delays.append(1000 * (time.perf_counter() - sent_at[number]))
+                    delays[number] = 1000 * (time.perf_counter() - sent_at[number])
                     require(payload == events[number], f"{name} has changed an event.")
-    return percentile(delays, 0.5), percentile(delays, 0.99)
+    return percentile(delays.values(), 0.5), percentile(delays.values(), 0.99)
 
 
 def time_syncs(count: int) -> tuple[float, float]:
@@ -167,9 +168,8 @@ def compare_fan_out(session: Session) -> None:
             for burst, ours, theirs in zip(BURSTS, *rates.values(), strict=True)
         ),
     )
-    session.at_least(
-        "Fan-out in bursts of 100, against Mosquitto", rates["weir"][0] / rates["Mosquitto"][0], 5
-    )
+    for burst, ours, theirs in zip(BURSTS, *rates.values(), strict=True):
+        session.at_least(f"Fan-out of {burst} at once, against Mosquitto", ours / theirs, 5)
     groups = [f"{burst} at once" for burst in BURSTS]
     plot.bars("fan-out", f"Deliveries a CPU-second, to {SUBSCRIBERS} subscribers", groups, rates)
 

@@ -115,13 +115,13 @@ def stages_of(syntax: str, count: int) -> list[float]:
         totals.append(1e6 * (broker.cpu_seconds() - seconds) / count)
     with running(traffic_config()) as broker:
         seconds = broker.cpu_seconds()
-        publish_singly(broker, syntax, count // 50, 100)
-        totals.append(1e6 * (broker.cpu_seconds() - seconds) / (count // 50))
+        publish_singly(broker, syntax, count // 20, 100)
+        totals.append(1e6 * (broker.cpu_seconds() - seconds) / (count // 20))
     return totals
 
 
 def by_stage(session: Session) -> None:
-    count = session.size(1_000_000, 50_000)
+    count = session.size(300_000, 20_000)
     totals = session.medians(FORMATS, lambda syntax: stages_of(syntax, count))
     stages = ["Reading", "Reasoning", "The log, in batches", "A request each"]
     series = {
@@ -132,12 +132,17 @@ def by_stage(session: Session) -> None:
 
 
 def by_window(session: Session) -> None:
-    count = session.size(50_000, 2000)
+    count = session.size(30_000, 2000)
 
     def measure(window: str) -> tuple[float, float]:
         with running(traffic_config(window)) as broker:
             delays = publish_singly(broker, "turtle", count, 100)
-            return facts_in(broker)[1], percentile(delays, 0.5)
+            checksum, fact_count = facts_in(broker)
+        with tempfile.NamedTemporaryFile(dir=WORK) as file:
+            Path(file.name).write_text(traffic_config(window))
+            expected = run_weir(Path(file.name), simulate(TRAFFIC, count)).checksum
+        require(checksum == expected, "The broker's facts are not those of a run.")
+        return fact_count, percentile(delays, 0.5)
 
     kinds = {"Afresh": "false", "Sliding": "true"}
     extents = {f"{size} events": f"size: {size}" for size in SIZES}

@@ -93,7 +93,8 @@ def compare_serving(session: Session, runs: Runs, count: int) -> None:
             for field, own in [("if", runs["serve"]), ("type", runs["serve by type"])]
         ),
     )
-    session.at_least("weir serve, against Jena in memory", theirs / median(runs["serve"]), 8)
+    for field, name in [("if", "serve"), ("type", "serve by type")]:
+        session.at_least(f"weir serve with `{field}`, against Jena", theirs / median(runs[name]), 8)
 
 
 def compare_memory(session: Session, runs: Runs, count: int) -> None:

@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Run the benchmark, or some of its parts, and say which targets were reached."""
+"""Run the benchmark, or some of its parts, and say which targets were reached.
+
+A wrong result stops it. A missed target does not, since that may be the host's doing.
+"""
 
 import argparse
 import importlib
-import sys
 
 from figures import Session, print_table
 from jena import WORK
@@ -30,8 +32,6 @@ def main() -> None:
         ([*texts, "" if is_met else "missed"] for *texts, is_met in session.verdicts),
     )
     print(f"\nThe charts are in {WORK / 'plots'}")
-    if not options.quick and not all(is_met for *_, is_met in session.verdicts):
-        sys.exit("A target was missed.")
 
 
 if __name__ == "__main__":

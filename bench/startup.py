@@ -1,6 +1,5 @@
 """Compare the start of a broker on a log of 10,000,000 events with that on 1,000,000."""
 
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -28,19 +27,18 @@ def fill(broker: Broker, count: int) -> None:
         broker.call("POST", "/streams/s/events", BATCHES[number % len(BATCHES)])
 
 
-def time_starts(folder: Path, count: int, tail: int) -> tuple[float, float]:
+def time_starts(folder: Path, totals: dict[Path, int], tail: int) -> tuple[float, float]:
     """Milliseconds until it answers: after a stop, and after being killed `tail` events on."""
     delays = []
     for is_clean in [True, False]:
         start = time.perf_counter()
         with running_in(folder) as broker:
-            twin = json.loads(
-                broker.call("GET", "/streams/s/twins/urn:weir:data:t29?format=jsonld")
-            )
+            twin = broker.call("GET", "/streams/s/twins/urn:weir:data:t59?format=ntriples")
             delays.append(1000 * (time.perf_counter() - start))
-            require("29" in json.dumps(twin) and sent_by(broker, "s") >= count, "Events were lost.")
+            require('"29"' in twin and sent_by(broker, "s") == totals[folder], "Events were lost.")
             if is_clean:
                 fill(broker, tail)
+                totals[folder] += tail
             else:
                 broker.stop()
     return delays[0], delays[1]
@@ -51,6 +49,7 @@ def main(session: Session) -> None:
     counts = [few, 10 * few]
     with tempfile.TemporaryDirectory(dir=WORK) as root:
         folders = {count: Path(root, str(count)) for count in counts}
+        totals = {folder: count for count, folder in folders.items()}
         for count, folder in folders.items():
             folder.mkdir()
             (folder / "weir.yaml").write_text(CONFIG)
@@ -58,7 +57,7 @@ def main(session: Session) -> None:
                 fill(broker, count)
                 broker.stop()
         figures = session.medians(
-            counts, lambda count: time_starts(folders[count], count, few // 10)
+            counts, lambda count: time_starts(folders[count], totals, few // 10)
         )
     print_table(
         f"Milliseconds to start, with {TWINS:,} twins",

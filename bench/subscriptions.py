@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from collections.abc import Callable
 
 from broker import BATCH, running
@@ -20,6 +21,7 @@ CONDITIONS: dict[str, Callable[[int], dict[str, str]]] = {
 def measure(name: str, count: int, events: int) -> tuple[float, float]:
     """Events a CPU-second, and bytes a subscription."""
     chance = random.Random(1)
+    due: Counter[int] = Counter()
     with running("streams: {s: {}}") as broker:
         resident = broker.resident_bytes()
         broker.subscribe(
@@ -28,15 +30,17 @@ def measure(name: str, count: int, events: int) -> tuple[float, float]:
         size = (broker.resident_bytes() - resident) / count
         seconds = broker.cpu_seconds()
         for _ in range(events // BATCH):
-            chosen = (chance.randrange(count) for _ in range(BATCH))
+            chosen = [chance.randrange(count) for _ in range(BATCH)]
+            due.update(chosen)
             lines = (
                 f"<t{n % 100}> a <K{n}>; <n> {n}; <temp> 21.5; <door> 'shut' ." for n in chosen
             )
             broker.call("POST", "/streams/s/events?boundary=line", "\n".join(lines), "text/turtle")
         seconds = broker.cpu_seconds() - seconds
         streams = json.loads(broker.call("GET", "/status"))["streams"]
-        sent = sum(each["events"] for each in streams if each["kind"] == "subscription")
-        require(sent == events, "An event did not match exactly one subscription.")
+        sent = (each for each in streams if each["kind"] == "subscription")
+        found = Counter({int(each["name"][1:]): each["events"] for each in sent})
+        require(found == due, "An event did not match just its own subscription.")
     return events / seconds, size
 
 

@@ -54,7 +54,8 @@ class Run(NamedTuple):
 def simulate(workload: Workload, count: int, syntax: str = "turtle") -> Path:
     """A file with one message a line, which is kept for the next time."""
     path = WORK / f"{workload.name}-{count}.{syntax}"
-    if path.exists() and path.stat().st_mtime > workload.simulation.stat().st_mtime:
+    makers = [workload.simulation, *[Path(WEIR)] * (syntax == "en")]
+    if path.exists() and all(path.stat().st_mtime > maker.stat().st_mtime for maker in makers):
         return path
     command = [sys.executable, str(workload.simulation), "--synthetic", str(count)]
     command += ["--format", syntax]

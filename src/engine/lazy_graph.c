@@ -6,11 +6,8 @@
 static weir_buffer *start_afresh(weir_lazy_graphs *all, weir_lazy_graph *lazy,
                                  weir_stencil *stencil)
 {
-    if (stencil != lazy->stencil) {
-        weir_stencil_hold(stencil);
-        weir_stencil_release(lazy->stencil);
-        lazy->stencil = stencil;
-    }
+    if (lazy->stencil && stencil != lazy->stencil) weir_stencil_drop(lazy->stencil);
+    lazy->stencil = stencil;
     for (size_t part = 0; all && part < WEIR_GRAPH_PART_COUNT; part++) {
         if (lazy->parts[part].stale_place) continue;
         WEIR_PUSH(&all->stale[part], lazy);
@@ -30,10 +27,15 @@ void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, w
     weir_put(start_afresh(all, lazy, NULL), content);
 }
 
-void weir_lazy_graph_set_values(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_stencil *stencil,
-                                weir_slice values)
+void weir_lazy_graph_set_event(weir_lazy_graphs *all, weir_lazy_graph *lazy,
+                               const weir_event *event)
 {
-    weir_put(start_afresh(all, lazy, stencil), values);
+    weir_stencil *stencil = all ? event->stencil : NULL;
+    if (stencil && (stencil == lazy->stencil || weir_stencil_keep(stencil, &all->stencils_size))) {
+        weir_put(start_afresh(all, lazy, stencil), event->values);
+    } else {
+        weir_lazy_graph_set(all, lazy, &event->graph);
+    }
 }
 
 static weir_graph decode(const weir_buffer *bytes, weir_arena *arena)
@@ -94,7 +96,7 @@ void weir_lazy_graph_drop(weir_lazy_graphs *all, weir_lazy_graph *lazy)
         weir_buffer_free(&lazy->parts[part].indexed);
     }
     weir_arena_free(&arena);
-    weir_stencil_release(lazy->stencil);
+    if (lazy->stencil) weir_stencil_drop(lazy->stencil);
     weir_buffer_free(&lazy->content);
 }
 

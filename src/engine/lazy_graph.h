@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "knowledge/quad_store.h"
+#include "rdf/event.h"
 #include "syntax/stencil.h"
 
 /* Many readers ask only what kind of thing something is, which seldom changes. So the triples with
@@ -29,6 +30,7 @@ typedef struct {
     weir_quad_store *store;
     WEIR_VECTOR(weir_lazy_graph *) stale[WEIR_GRAPH_PART_COUNT];
     weir_arena scratch;
+    size_t stencils_size;
 } weir_lazy_graphs;
 
 /* `all` may be NULL, for a graph that the store is not to have.
@@ -37,8 +39,10 @@ typedef struct {
  * term. The owner can use both for notes of its own. */
 void weir_lazy_graph_set(weir_lazy_graphs *all, weir_lazy_graph *lazy, const weir_graph *graph);
 void weir_lazy_graph_set_encoded(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_slice content);
-void weir_lazy_graph_set_values(weir_lazy_graphs *all, weir_lazy_graph *lazy, weir_stencil *stencil,
-                                weir_slice values);
+
+/* The same as setting the event's graph. */
+void weir_lazy_graph_set_event(weir_lazy_graphs *all, weir_lazy_graph *lazy,
+                               const weir_event *event);
 
 /* Appends the content as weir_encode_graph would. */
 void weir_lazy_graph_encode(const weir_lazy_graph *lazy, weir_buffer *out);

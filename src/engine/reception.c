@@ -48,7 +48,6 @@ static weir_status read_message(weir_engine *engine, const weir_reception *recep
                             .contexts = &engine->contexts,
                             .templates = templates,
                             .mapping = spec ? spec->mapping : NULL};
-    weir_shapes_trim(reception->shapes);
     *entry = (weir_entry){.kind = WEIR_ENTRY_PUBLISH,
                           .publish = {.topic = framing.topic,
                                       .boundary = framing.boundary,
@@ -101,6 +100,7 @@ static weir_status receive_raw_lines(weir_engine *engine, const weir_reception *
 weir_status weir_receive(weir_engine *engine, const weir_reception *reception, weir_entry *entry,
                          weir_error *error)
 {
+    if (!reception->is_resource) weir_shapes_trim(reception->shapes);
     if (!weir_stream_is_raw(reception->stream)) {
         return read_message(engine, reception, entry, error);
     }

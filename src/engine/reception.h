@@ -16,6 +16,7 @@ typedef struct {
 } weir_reception;
 
 /* Makes a publishing entry, which lacks only its stream's name and what the sender adds to its
- * delivery. It changes no state. */
+ * delivery. It changes no state. The entry points into the shapes, and so lasts only until those
+ * receive another message that is not a resource. */
 weir_status weir_receive(weir_engine *engine, const weir_reception *reception, weir_entry *entry,
                          weir_error *error);

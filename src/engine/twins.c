@@ -137,7 +137,7 @@ void weir_twins_set(weir_twins *twins, weir_arena *arena, const weir_event *even
     twin *found = visit(twins, event, now);
     found->times.heard = now;
     if (event->stencil && !state->is_merged) {
-        weir_lazy_graph_set_values(twins->graphs, &found->state, event->stencil, event->values);
+        weir_lazy_graph_set_event(twins->graphs, &found->state, event);
     } else {
         weir_lazy_graph_set(twins->graphs, &found->state, &state->graph);
     }

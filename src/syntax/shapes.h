@@ -6,7 +6,9 @@
  *     @prefix t: <x:>. <x:a1> t:speed 23; t:cell t:c7 .
  *     --------------------..----------..-----------..--      gaps, and holes
  *
- * Shapes that start alike share that start, as a tree, so many cost little more than one. */
+ * Shapes that start alike share that start, as a tree, so many cost little more than one.
+ *
+ * The result is that of a full parse, but that the reading's weight is only about the same. */
 #pragma once
 
 #include "syntax/framing.h"

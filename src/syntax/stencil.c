@@ -9,7 +9,8 @@ typedef struct {
 
 struct weir_stencil {
     weir_arena arena;
-    size_t holder_count;
+    size_t keeper_count, *account;
+    bool is_released;
     weir_stencil_traits traits;
     WEIR_VECTOR(weir_recipe) recipes; /* By hole. */
     weir_graph quads;                 /* With the terms that are in gaps. */
@@ -76,20 +77,39 @@ weir_stencil *weir_stencil_cut(const weir_outline *outline, uint64_t weight)
     }
     cut->traits = find_traits(outline->graph);
     cut->weight = weight;
-    cut->holder_count = 1;
     return cut;
 }
 
-void weir_stencil_hold(weir_stencil *stencil)
+static void free_if_unused(weir_stencil *stencil)
 {
-    if (stencil) stencil->holder_count++;
+    if (!stencil->is_released || stencil->keeper_count) return;
+    weir_arena_free(&stencil->arena);
+    free(stencil);
 }
 
 void weir_stencil_release(weir_stencil *stencil)
 {
-    if (!stencil || --stencil->holder_count) return;
-    weir_arena_free(&stencil->arena);
-    free(stencil);
+    stencil->is_released = true;
+    free_if_unused(stencil);
+}
+
+bool weir_stencil_keep(weir_stencil *stencil, size_t *account)
+{
+    enum { ACCOUNT_MAX = 4 << 20 };
+    if (stencil->keeper_count == 0 && *account + weir_stencil_size(stencil) <= ACCOUNT_MAX) {
+        stencil->account = account;
+        *account += weir_stencil_size(stencil);
+    }
+    stencil->keeper_count += stencil->account == account;
+    return stencil->account == account;
+}
+
+void weir_stencil_drop(weir_stencil *stencil)
+{
+    if (--stencil->keeper_count) return;
+    *stencil->account -= weir_stencil_size(stencil);
+    stencil->account = NULL;
+    free_if_unused(stencil);
 }
 
 weir_stencil_traits weir_stencil_traits_of(const weir_stencil *stencil)

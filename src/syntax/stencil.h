@@ -11,12 +11,16 @@ enum { WEIR_HOLES_MAX = 256, WEIR_STENCIL_QUADS_MAX = 1024 };
 
 typedef struct weir_stencil weir_stencil;
 
-/* From an outline within those bounds, whose reading came to `weight`. The caller holds it. */
+/* From an outline within those bounds, whose reading came to `weight`. */
 weir_stencil *weir_stencil_cut(const weir_outline *outline, uint64_t weight);
 
-/* It goes with its last holder. Either takes NULL. */
-void weir_stencil_hold(weir_stencil *stencil);
+/* It goes once its maker has released it, and all who keep it have dropped it. */
 void weir_stencil_release(weir_stencil *stencil);
+
+/* While it has keepers, its size counts once in their `account`. False if that would pass a bound,
+ * since each twin could otherwise come to keep a stencil of its own. */
+bool weir_stencil_keep(weir_stencil *stencil, size_t *account);
+void weir_stencil_drop(weir_stencil *stencil);
 
 /* What holds for every graph that it makes. */
 typedef struct {

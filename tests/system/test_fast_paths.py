@@ -1,4 +1,4 @@
-"""What is done for speed alone must change nothing that a user sees."""
+"""What is done for speed alone must change no result."""
 
 import json
 import random
@@ -159,3 +159,28 @@ subscriptions:
     )
     assert quick == full
     assert 40 < len(quick) < 360
+
+
+def many_shapes(count):
+    """Enough to fill the room for shapes, each twice so that the second is read by its shape."""
+    return "".join(f"<t{n % 9}> <p{n // 2}> {n} .\n" for n in range(2 * count))
+
+
+def test_shapes_that_fill_up_within_a_raw_message_spoil_none_of_its_lines(serve):
+    broker = serve("streams: {s: {raw: true}}")
+    reply = broker.publish("s", many_shapes(4900), "?boundary=line", content_type="text/turtle")
+    assert reply["accepted"] == len(broker.read("s")) == 9800
+
+
+def test_shapes_that_fill_up_before_a_fetch_spoil_none_of_its_message(serve, mosquitto, receive):
+    site = receive()
+    site.turtle("/r", "<> <urn:x:n> 1 .")
+    remote = f'type: mqtt, url: "{mosquitto.url}", topic: in, into: s, fetch: ":href"'
+    broker = serve(f"""
+streams: {{s: {{format: turtle, boundary: line}}}}
+sources: {{field: {{{remote}}}}}
+access: {{hosts: ["{site.host}"]}}
+""")
+    wait_for(broker.is_healthy)
+    mosquitto.client().publish("in", f"{many_shapes(4900)}<t0> <href> <{site.url}/r> .")
+    wait_for(lambda: broker.metric("events_total", "s") == 9801)

@@ -268,7 +268,8 @@ TEST(shapes_are_bounded_and_a_stencil_outlives_them)
     read_with(&self, &self.shapes, &framing, text);
     const weir_event kept = read_with(&self, &self.shapes, &framing, text).message.events.items[0];
     assert_non_null(kept.stencil);
-    weir_stencil_hold(kept.stencil);
+    size_t account = 0;
+    assert_true(weir_stencil_keep(kept.stencil, &account));
     for (unsigned i = 0; !weir_shapes_are_full(&self.shapes); i++) {
         assert_in_range(i, 0, 100000);
         const weir_slice other = weir_arena_format(&self.arena, "<x:s> <x:p%u> 1 .", i / 3);
@@ -279,11 +280,35 @@ TEST(shapes_are_bounded_and_a_stencil_outlives_them)
     const outcome full = read_with(&self, NULL, &framing, text);
     const weir_graph restored = weir_stencil_restore(kept.stencil, &self.arena, kept.values);
     assert_true(are_same_graphs(&restored, &full.message.events.items[0].graph));
-    weir_stencil_release(kept.stencil);
+    weir_stencil_drop(kept.stencil);
+    assert_int_equal(account, 0);
     weir_shapes_free(&self.shapes);
     weir_arena_free(&self.arena);
 }
 
-RUN_TESTS(CASE(turtle_by_shape), CASE(ntriples_by_shape), CASE(jsonld_by_shape),
-          CASE(rdfxml_by_shape), CASE(entity_notation_by_shape),
-          CASE(shapes_are_bounded_and_a_stencil_outlives_them))
+TEST(twins_cannot_each_keep_a_stencil_of_their_own)
+{
+    trial self = {0};
+    const weir_framing framing = {.format = WEIR_TURTLE,
+                                  .boundary = {.kind = WEIR_BOUNDARY_MESSAGE}};
+    WEIR_VECTOR(weir_stencil *) kept = {0};
+    size_t account = 0;
+    for (unsigned i = 0; i < 40000; i++, weir_arena_reset(&self.arena)) {
+        weir_shapes_trim(&self.shapes);
+        const weir_slice text = weir_arena_format(&self.arena, "<x:s> <x:p> 'own%u' .", i / 2);
+        weir_stencil *stencil =
+            read_with(&self, &self.shapes, &framing, text).message.events.items[0].stencil;
+        if (stencil && weir_stencil_keep(stencil, &account)) WEIR_PUSH(&kept, stencil);
+    }
+    assert_in_range(self.shapes.fit_count, 15000, 20000);
+    assert_in_range(kept.count, 100, 8000);
+    WEIR_EACH (stencil, &kept) weir_stencil_drop(*stencil);
+    assert_int_equal(account, 0);
+    free(kept.items);
+    weir_shapes_free(&self.shapes);
+    weir_arena_free(&self.arena);
+}
+
+RUN_TESTS(CASE(twins_cannot_each_keep_a_stencil_of_their_own), CASE(turtle_by_shape),
+          CASE(ntriples_by_shape), CASE(jsonld_by_shape), CASE(rdfxml_by_shape),
+          CASE(entity_notation_by_shape), CASE(shapes_are_bounded_and_a_stencil_outlives_them))
