@@ -22,8 +22,7 @@ typedef struct {
     /* Called before waiting for more input, and says whether to. May be NULL. */
     bool (*pausing)(void *context);
     void *context;
-    /* With this, those three are called on either of two threads, but in order and one at a time.
-     */
+    /* Those three are then called on either of two threads, in order and one at a time. */
     bool may_use_thread;
     /* ---- */
     weir_relay *relay; /* While a file is being read so. */

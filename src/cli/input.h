@@ -10,7 +10,7 @@ typedef struct {
     const char *name;            /* For messages. */
     uint32_t line, next_line;    /* Where the last piece began, and where the next will. */
     _Atomic uint64_t bytes_read; /* Before unpacking. Another thread may look. */
-    uint64_t size;               /* Likewise; 0 if it is not known. */
+    uint64_t size;               /* Before unpacking; 0 if it is not known. */
     bool has_ended;
 
     int descriptor;

@@ -9,7 +9,7 @@
 #include "engine/engine.h"
 
 /* Closes the windows that the event is past, so that their queries do not see its twin as it will
- * be. */
+ * be. Tells the reasoners to expect it. */
 void weir_cascade_prepare(weir_engine *engine, const weir_sink *sink, const weir_stream *stream,
                           const weir_event *event);
 

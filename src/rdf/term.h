@@ -58,7 +58,7 @@ typedef enum {
 
 typedef struct {
     uint64_t hash;
-    uint64_t roles;         /* The reasoners': see weir_relation. Zero when it is first interned. */
+    uint64_t roles;         /* The reasoners': see weir_relation. It starts at zero. */
     uint32_t length;        /* Of the IRI, label or lexical form, which starts `text`. */
     uint32_t suffix_length; /* Of the language tag or datatype IRI, which follows it. */
     uint32_t references;    /* The dictionary's. */

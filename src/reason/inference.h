@@ -57,7 +57,7 @@ typedef struct {
     unsigned highest_stratum;    /* and the highest that had been at work. */
     uint64_t fault_count;  /* Calls that met a wrong type, a division by zero or an overflow. */
     const weir_rule *rule; /* The one being tried, or last tried. */
-    const weir_plan *plan; /* Its plan. */
+    const weir_plan *plan; /* The one under way. */
     uint32_t turn;
     bool joins_only_queued;
     weir_stamp stamp; /* Of the match so far. */

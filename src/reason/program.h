@@ -11,7 +11,7 @@
 /* Where a match puts the terms that bind no variable, so that it need not ask which do. */
 enum { WEIR_SPARE_BINDING = WEIR_RULE_PARTS_MAX };
 
-/* Each quick kind falls back on the one before it, for operands that it does not suit. */
+/* For operands that do not suit it, a lane falls back on a join, and the two after it on a call. */
 typedef enum {
     WEIR_STEP_JOIN,
     WEIR_STEP_LANE, /* A join that knows one variable, and binds at most one. */
@@ -56,9 +56,8 @@ typedef struct {
 
 typedef struct {
     const weir_plan *plan;
-    uint64_t
-        roles[2];     /* The fact's subject and object need all these, or the plan finds nothing. */
-    bool needs_match; /* Not every fact of the relation matches the plan's first step. */
+    uint64_t roles[2]; /* Its subject and its object need all these for the plan to find any. */
+    bool needs_match;  /* Not every fact of the relation matches the plan's first step. */
 } weir_trigger;
 
 /* Most plans would find nothing. To learn that without starting them, a term has a bit set in its

@@ -18,6 +18,7 @@ typedef enum {
     WEIR_RUN_XML_TEXT,
 } weir_run_kind;
 
+/* For weir_run_in. The second goes on from `length`, where a character is not ASCII. */
 extern const weir_byte_class weir_run_classes[];
 size_t weir_run_continue(weir_run_kind kind, weir_slice text, size_t length);
 

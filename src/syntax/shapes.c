@@ -78,6 +78,13 @@ static void put_first(branch **first, branch **link)
     *first = moved;
 }
 
+/* Between two values there is often only a space or a comma. */
+static inline bool is_gap_at(weir_slice gap, const char *at, const char *end)
+{
+    return gap.length == 1 ? at < end && *at == *gap.data
+                           : weir_slice_starts_with(weir_slice_between(at, end), gap);
+}
+
 /* A search in depth. It leaves in `runs` what was in the holes, and in `text` what is left. */
 static weir_stencil *follow(branch **first, bool must_end, weir_slice *text, weir_slice *runs)
 {
@@ -91,7 +98,7 @@ static weir_stencil *follow(branch **first, bool must_end, weir_slice *text, wei
         if (!tried) {
             link = links[--depth];
             at = runs[depth].data - (*link)->gap.length;
-        } else if (weir_slice_starts_with(weir_slice_between(at, end), tried->gap)) {
+        } else if (is_gap_at(tried->gap, at, end)) {
             const weir_slice rest = weir_slice_between(at + tried->gap.length, end);
             if (tried->end && (rest.length == 0 || !must_end)) {
                 links[depth] = link;

@@ -25,8 +25,8 @@ static const syntax turtle = {
     LIST("<x:a>", "<x:b>", "<x:c/d>", "<x:e>", "<x:a>", "<x:b>", "t:c", "t:d"),
     LIST("<b>", "<c>", "t:d.e", "t:", "<x:\\u00E9>", "1", "1", "120", "07", "123456789012345678",
          "1234567890123456789", "-2.50", "3e4", "5.", ".5", "1e", "true", "false", "true:x",
-         "\"s\"", "\"é\"", "\"\xC3\"", "'s'@en", "\"s\"@en", "\"1\"^^t:n", "\"1\"^^<" INTEGER ">",
-         "\"x\"^^<" INTEGER ">", "\"\"\"a\nb\"\"\"", "\"\"", "\"a\\n\"", "_:b", "[]", "()", "u:x",
+         "\"s\"", "\"é\"", "\"\xC3\"", "'s'@en", "\"s\"@en", "\"1\"^^t:n", ("\"1\"^^<" INTEGER ">"),
+         ("\"x\"^^<" INTEGER ">"), "\"\"\"a\nb\"\"\"", "\"\"", "\"a\\n\"", "_:b", "[]", "()", "u:x",
          "a", "", "<a b>", "<a/../b>", "<..>", "<x://a>", "<x:>", "\"open", "t:a, t:b", "GRAPH <g>",
          "t:f.", "t:-a", "t:a-", "t:%41", "t:%4z", "t:a/b", "t:a\\-b", " 7", "#\n7"),
     {WEIR_TRIG, WEIR_N3}};
@@ -34,7 +34,7 @@ static const syntax turtle = {
 static const syntax plain = {LIST("$ <x:p> $ .\n$ <x:q> $ .", "<x:s> <x:p> $ $ .", "<x:s><x:p>$."),
                              LIST("<x:a>", "<x:b>", "<http://a/b>", "<http://c>"),
                              LIST("<a>", "<y:a>", "_:b", "_:n", "\"s\"", "\"t\"", "\"s\"@en",
-                                  "\"2\"^^<" INTEGER ">", "\"02\"^^<" INTEGER ">", "1", "'s'",
+                                  ("\"2\"^^<" INTEGER ">"), ("\"02\"^^<" INTEGER ">"), "1", "'s'",
                                   "<x:a b>", "\"\\u0041\"", ""),
                              {WEIR_NQUADS, WEIR_NTRIPLES}};
 
@@ -44,13 +44,13 @@ static const syntax jsonld = {
          "{\"@context\":\"x:context\",\"@type\":$,\"scoped\":$,\"n\":$,\"n\":$}",
          "{\"@context\":\"x:context\",\"@id\":$,\"@graph\":{\"@id\":$,\"list\":[$,$],\"json\":$}}",
          "{\"@context\":\"x:context\",\"keyed\":{$:{\"@id\":$}},\"texts\":{\"en\":$}}",
-         "{\"x:p\":{\"@value\":$,\"@type\":$},\"x:q\":{\"@value\":$,\"@language\":\"en\"}} "
-         "{\"x:p\":$}",
+         ("{\"x:p\":{\"@value\":$,\"@type\":$},\"x:q\":{\"@value\":$,\"@language\":\"en\"}} "
+          "{\"x:p\":$}"),
          "{\"x:p\":{\"@value\":$,\"@direction\":\"rtl\"},\"@reverse\":{\"x:q\":{\"@id\":$}}}"),
     LIST("\"x:a\"", "\"x:b\"", "\"t:a\"", "\"t:b\"", "\"http://a/b\"", "\"http://a/c\""),
     LIST("1", "2", "01", "-0", "2.5", "2.0", "1e3", "1.", "true", "false", "null", "\"\"", "\"a\"",
          "\"id\"", "\"T\"", "\"@id\"", "\"@none\"", "\"_:b\"", "\"x:\"", "\"t://a\"", "\"x:a b\"",
-         "\"x:\\u0041\"", "\"x:é\"", "\"12\"", "\"" INTEGER "\"", "[]", "[1]", "{}", "\"open"),
+         "\"x:\\u0041\"", "\"x:é\"", "\"12\"", ("\"" INTEGER "\""), "[]", "[1]", "{}", "\"open"),
     {WEIR_JSONLD, WEIR_ANY_JSON}};
 
 static const syntax rdfxml = {
