@@ -4,6 +4,7 @@ project(weir VERSION 0.1.0 LANGUAGES C)
 option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WEIR_FUZZ "Build only the fuzzer; it needs Clang and WEIR_SANITIZE" OFF)
 option(WEIR_TESTS "Build the unit tests, and treat warnings as errors" OFF)
+set(WEIR_PROFILE "" CACHE STRING "With GCC: `generate` a profile of runs, or `use` that one")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -27,6 +28,14 @@ else()
     add_compile_options(-mmemset-strategy=libcall:-1:noalign -mmemcpy-strategy=libcall:-1:noalign)
   endif()
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+if(WEIR_PROFILE STREQUAL generate)
+  add_compile_options(-fprofile-generate)
+  add_link_options(-fprofile-generate)
+elseif(WEIR_PROFILE STREQUAL use)
+  # What never ran is compiled as usual. Threads leave the counts slightly at odds.
+  add_compile_options(-fprofile-use -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
 endif()
 
 if(WEIR_FUZZ)

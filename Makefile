@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 PYTHON := build/venv/bin/python
 export WEIR_TEST_DATA ?= $(abspath ../shared/data)
 
-.PHONY: all demo test test-cluster fuzz lint format bench clean
+.PHONY: all tuned demo test test-cluster fuzz lint format bench clean
 
 # $(call build,FOLDER,CMAKE OPTIONS)
 build = cmake -S . -B $1 -G Ninja --log-level=WARNING $2 >/dev/null && cmake --build $1 -j $(JOBS)
@@ -13,6 +13,17 @@ FUZZ_BUILD := -DCMAKE_C_COMPILER=clang -DWEIR_SANITIZE=ON -DWEIR_FUZZ=ON
 all:
 	@scripts/setup --check build
 	@$(call build,build)
+
+tuned: build/tuned/weir
+
+# Built twice: the second time with a profile of what the first did.
+build/tuned/weir: CMakeLists.txt $(wildcard src/*/* examples/*/* bench/training.*)
+	@scripts/setup build tuned
+	@rm -rf build/tuning
+	@$(call build,build/tuning,-DWEIR_PROFILE=generate)
+	WEIR_BINARY=build/tuning/weir python3 bench/training.py
+	@$(call build,build/tuning,-DWEIR_PROFILE=use)
+	install -D build/tuning/weir $@
 
 demo:
 	@scripts/setup build
@@ -48,10 +59,12 @@ format:
 	@scripts/setup test lint
 	scripts/lint --fix
 
-bench:
+IS_QUICK := $(filter --quick,$(BENCH_OPTIONS))
+
+bench: $(if $(IS_QUICK),,tuned)
 	@scripts/setup build bench kafka
 	@$(call build,build)
-	python3 bench/run.py $(BENCH_OPTIONS)
+	WEIR_BINARY=build/$(if $(IS_QUICK),,tuned/)weir python3 bench/run.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

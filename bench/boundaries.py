@@ -14,9 +14,9 @@ from pathlib import Path
 import plot
 from broker import running
 from figures import Session, percentile, print_table, require
-from jena import WORK
+from paths import WEIR, WORK
 from wire import Follower, Publisher
-from workloads import TRAFFIC, WEIR, simulate
+from workloads import TRAFFIC, simulate
 
 TRIPLE_SECONDS, EVENT_SECONDS = 0.002, 0.05
 KINDS = ["message", "subject", "count:13", "header", "separator", "trailer", "early", "ordered"]

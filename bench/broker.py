@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from jena import ROOT, WORK
+from paths import WEIR, WORK
 
 BATCH = 1000
 
@@ -68,7 +68,7 @@ class Broker(Process):
 @contextmanager
 def running_in(folder: Path) -> Iterator[Broker]:
     """With the config and the data that are there. It is killed at the end."""
-    command = [str(ROOT / "build" / "weir"), "serve", "-c", "weir.yaml", "--listen", "127.0.0.1:0"]
+    command = [WEIR, "serve", "-c", "weir.yaml", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr is not None
@@ -92,12 +92,14 @@ def running(config: str) -> Iterator[Broker]:
             yield broker
 
 
-def publish(broker: Broker, stream: str, lines: Iterable[str]) -> float:
+def publish(
+    broker: Broker, stream: str, lines: Iterable[str], media_type: str = "application/json"
+) -> float:
     """The CPU seconds that it took the broker."""
     seconds = broker.cpu_seconds()
     rest = iter(lines)
     while body := "\n".join(islice(rest, BATCH)):
-        broker.call("POST", f"/streams/{stream}/events?boundary=line", body, "application/json")
+        broker.call("POST", f"/streams/{stream}/events?boundary=line", body, media_type)
     return broker.cpu_seconds() - seconds
 
 

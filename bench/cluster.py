@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 from broker import BATCH, Broker, running, sent_by
 from figures import Session
-from jena import BENCH, ROOT, WORK
 from network import wait_for
+from paths import BENCH, ROOT, WORK
 from workloads import TRAFFIC, run_weir, simulate
 
 PARTITIONS, PUBLISHERS = 16, 8

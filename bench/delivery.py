@@ -17,7 +17,7 @@ from typing import NamedTuple
 import plot
 from broker import Process, running
 from figures import Session, percentile, print_table, require
-from jena import WORK
+from paths import WORK
 from wire import JsonFollower, Mqtt, Publisher
 
 SUBSCRIBERS = 48

@@ -2,11 +2,9 @@
 """Fetch Apache Jena with Maven and compile the baseline, with warnings as errors."""
 
 import subprocess
-from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
-ROOT = BENCH.parent
-WORK = ROOT / "build" / "bench"
+from paths import BENCH, WORK
+
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 
 

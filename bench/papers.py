@@ -11,7 +11,7 @@ from pathlib import Path
 import plot
 from broker import BATCH, Broker, running
 from figures import Session, percentile, print_table, require
-from jena import WORK
+from paths import WORK
 from rules import FORMATS
 from serving import save_facts, traffic_config
 from wire import Publisher

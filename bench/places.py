@@ -13,7 +13,7 @@ from pathlib import Path
 import plot
 from broker import BATCH, Broker, publish, running, sent_by
 from figures import Session
-from jena import WORK
+from paths import WORK
 
 RATIO_MAX = 2.0
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from jena import WORK
+from paths import WORK
 
 # Each of these stands out from both white and near black, so a picture needs no background.
 INK = "#78818c"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from broker import Broker, publish, running, sent_by
 from figures import Session
-from jena import WORK
+from paths import WORK
 
 FAN_OUT = 10  # Parts of a place, and readers in one.
 FEW_PLACES = 10

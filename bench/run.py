@@ -8,7 +8,7 @@ import argparse
 import importlib
 
 from figures import Session, print_table
-from jena import WORK
+from paths import WORK
 
 QUICK_PARTS = ["rules", "subscriptions", "delivery", "startup", "papers", "boundaries"]
 PARTS = [*QUICK_PARTS, "join", "places", "rfid", "network", "cluster"]

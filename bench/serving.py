@@ -12,7 +12,7 @@ from pathlib import Path
 
 from broker import BATCH, Broker, running
 from figures import require
-from jena import WORK
+from paths import WORK
 from workloads import TRAFFIC, Run, checksum_of
 
 SITE = "https://example.org/traffic/"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from broker import BATCH, Broker, running_in, sent_by
 from figures import Session, print_table, require
-from jena import WORK
+from paths import WORK
 
 TWINS = 10_000
 CONFIG = """

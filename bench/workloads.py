@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import jena
 from figures import require
-from jena import BENCH, ROOT, WORK
-
-WEIR = str(ROOT / "build" / "weir")
+from paths import BENCH, ROOT, WEIR, WORK
 
 
 class Workload(NamedTuple):

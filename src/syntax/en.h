@@ -15,9 +15,10 @@ typedef struct {
 } weir_en_writer;
 
 /* Appends a graph as one short packet on a line, after its template if that is new; or, if it is
- * large or there have been many templates, as a complete packet. Graph names are left out. */
+ * large or there have been many templates, as a complete packet. Graph names are left out.
+ * Unless it is a whole event, its blank nodes keep their labels for other packets to use. */
 void weir_en_write(weir_en_writer *writer, weir_buffer *out, weir_arena *scratch,
-                   const weir_graph *graph);
+                   const weir_graph *graph, bool is_whole);
 
 /* The same with a packet for each subject and its blank nodes. */
 void weir_en_write_document(weir_en_writer *writer, weir_buffer *out, weir_arena *scratch,

@@ -5,17 +5,14 @@
 #include "syntax/en.h"
 #include "syntax/json.h"
 
-enum {
-    TEMPLATES_MAX = 1000,
-    TEMPLATE_TRIPLES_MAX = 200,
-
-    ID_DIGITS = 12
-};
+enum { TEMPLATES_MAX = 1000, TEMPLATE_TRIPLES_MAX = 200, ID_DIGITS = 12 };
 
 typedef struct {
     weir_buffer shape;  /* A template's body, or a complete packet's. */
     weir_buffer values; /* The short packet's. */
     bool has_placeholders;
+    bool owns_blanks; /* No other packet has them, so they can be the template's own. */
+    weir_terms blanks;
     unsigned position_count;
     /* The subjects that have a position already, since they may also be objects. */
     WEIR_VECTOR(struct placed {
@@ -108,6 +105,15 @@ static unsigned position_of(packet *self, weir_term term, weir_slice text)
     return self->position_count;
 }
 
+static size_t number_of_blank(packet *self, weir_term blank)
+{
+    size_t index = 0;
+    while (index < self->blanks.count && !weir_term_equal(self->blanks.items[index], blank))
+        index++;
+    if (index == self->blanks.count) WEIR_ARENA_PUSH(self->shape.arena, &self->blanks, blank);
+    return index + 1;
+}
+
 static void put_variable(packet *self, weir_term term)
 {
     weir_buffer *shape = &self->shape;
@@ -116,6 +122,9 @@ static void put_variable(packet *self, weir_term term)
     weir_put_char(shape, ' ');
     if (!self->has_placeholders) {
         put_term(shape, term);
+    } else if (self->owns_blanks && weir_term_is(term, WEIR_BLANK)) {
+        weir_put_text(shape, "_:b");
+        weir_put_count(shape, number_of_blank(self, term));
     } else if (weir_term_is(term, WEIR_IRI)) {
         const size_t stem = stem_length(text);
         weir_put_char(shape, '<');
@@ -136,12 +145,11 @@ static bool is_typing(const weir_quad *quad)
            weir_term_is(quad->object, WEIR_IRI);
 }
 
-static packet lay_out(weir_arena *scratch, const weir_graph *arranged, bool has_placeholders)
+/* `self` comes with just its flags. */
+static packet lay_out(weir_arena *scratch, const weir_graph *arranged, packet self)
 {
-    packet self = {.shape = {.arena = scratch},
-                   .values = {.arena = scratch},
-                   .has_placeholders = has_placeholders,
-                   .by_subject = weir_graph_index_create(scratch, arranged, WEIR_S)};
+    self.shape.arena = self.values.arena = scratch;
+    self.by_subject = weir_graph_index_create(scratch, arranged, WEIR_S);
     WEIR_EACH (quad, arranged) {
         if (quad == arranged->items || !weir_term_equal(quad->subject, quad[-1].subject)) {
             if (quad > arranged->items) weir_put_text(&self.shape, " ; ");
@@ -187,15 +195,16 @@ static bool write_short(weir_en_writer *writer, weir_buffer *out, const packet *
 }
 
 void weir_en_write(weir_en_writer *writer, weir_buffer *out, weir_arena *scratch,
-                   const weir_graph *graph)
+                   const weir_graph *graph, bool is_whole)
 {
     const weir_graph arranged = weir_graph_arranged(scratch, graph);
     if (arranged.count == 0) return;
     if (arranged.count <= TEMPLATE_TRIPLES_MAX) {
-        const packet laid = lay_out(scratch, &arranged, true);
+        const packet laid = lay_out(scratch, &arranged,
+                                    (packet){.has_placeholders = true, .owns_blanks = is_whole});
         if (write_short(writer, out, &laid)) return;
     }
-    const packet complete = lay_out(scratch, &arranged, false);
+    const packet complete = lay_out(scratch, &arranged, (packet){0});
     weir_put_char(out, '[');
     weir_put(out, weir_buffer_slice(&complete.shape));
     weir_put_text(out, "]\n");
@@ -228,8 +237,8 @@ void weir_en_write_document(weir_en_writer *writer, weir_buffer *out, weir_arena
     const weir_graph_index by_object = weir_graph_index_create(scratch, graph, WEIR_O);
     weir_term_set done = {0};
     weir_arena arena = {0};
-    for (int pass = 0; pass < 2;
-         pass++) { /* The second finds blank nodes that only reach one another. */
+    /* The second pass finds blank nodes that only reach one another. */
+    for (int pass = 0; pass < 2; pass++) {
         WEIR_EACH (quad, graph) {
             const bool is_owned =
                 weir_term_is(quad->subject, WEIR_BLANK) &&
@@ -237,7 +246,7 @@ void weir_en_write_document(weir_en_writer *writer, weir_buffer *out, weir_arena
             if (is_owned && pass == 0) continue;
             const weir_graph part =
                 describe_once(&arena, scratch, &by_subject, quad->subject, &done);
-            weir_en_write(writer, out, &arena, &part);
+            weir_en_write(writer, out, &arena, &part, false);
             weir_arena_reset(&arena);
         }
     }

@@ -171,7 +171,10 @@ static weir_status write_graph(weir_event_writer *writer, weir_buffer *out, weir
         return weir_rdfxml_write(out, scratch, graph, writer->prefixes,
                                  is_enclosed(writer) ? WEIR_RDFXML_FRAGMENT : WEIR_RDFXML_LINE,
                                  error);
-    case WEIR_EN: weir_en_write(&writer->en, out, scratch, graph); return WEIR_OK;
+    case WEIR_EN:
+        weir_en_write(&writer->en, out, scratch, graph,
+                      !weir_boundary_cuts_triples(writer->boundary));
+        return WEIR_OK;
     case WEIR_JSONLD:
         weir_jsonld_write(out, scratch, graph, root, writer->prefixes, true);
         weir_put_char(out, '\n');

@@ -128,3 +128,12 @@ def test_convert_writes_each_template_once():
         name = template.split()[0]
         assert "<http://e/taxi/{1}>" in template
         assert packets == [f'{name} t{n} {n} "a b"]' for n in range(3)]
+
+
+def test_an_events_blank_nodes_are_its_templates_own():
+    lines = [f"<x:s{n}> <x:has> _:a, _:b . _:a <x:n> {n}; <x:near> _:b ." for n in range(3)]
+    written = weir("convert", "--output", "en", "--boundary", "line", "-", stdin=lines).out
+    packets = written.splitlines()[1:]
+    assert [packet.split()[1:] for packet in packets] == [[f"s{n}", f"{n}]"] for n in range(3)]
+    by_line = ["--boundary", "line"]
+    assert triples(written, *by_line) == triples(lines, *by_line)
