@@ -189,7 +189,8 @@ size_t weir_en_lines_length(weir_slice text)
         if (closing != '>') i += weir_run_length(&dull, weir_slice_after(text, i));
         if (i == text.length) break;
         const char c = text.data[i];
-        const bool starts_token = i > 0 && weir_is_one_of(text.data[i - 1], " \t\r\n[^");
+        const char before = (char)(i ? text.data[i - 1] : 0);
+        const bool starts_token = weir_is_space(before) || before == '[' || before == '^';
         if (c == '\n' && ((!is_open && !is_template) || closing == '"')) return i + 1;
         if (closing) {
             i += c == '\\' && closing == '"';
@@ -198,9 +199,9 @@ size_t weir_en_lines_length(weir_slice text)
             closing = c == '#' ? '\n' : 0;
             is_open = c == '[';
             if (is_open) is_template = has_id = false;
-        } else if (c == '[' && text.data[i - 1] == '\n') {
+        } else if (c == '[' && before == '\n') {
             return i; /* The packet before was cut short, and need not spoil this one. */
-        } else if (starts_token && weir_is_one_of(c, "\"<")) {
+        } else if (starts_token && (c == '"' || c == '<')) {
             closing = (char)(c == '<' ? '>' : c);
         } else {
             is_open = c != ']';

@@ -77,13 +77,11 @@ static bool is_missing(weir_slice run)
 static weir_term make_iri(weir_arena *arena, const weir_recipe *recipe, weir_slice run)
 {
     if (is_missing(run)) return WEIR_NO_TERM;
+    if (!recipe->tail.length) return weir_term_joined(arena, WEIR_IRI, recipe->text, run);
     weir_buffer rest = {.arena = arena};
-    if (recipe->tail.length) {
-        weir_put(&rest, run);
-        weir_put(&rest, recipe->tail);
-        run = weir_buffer_slice(&rest);
-    }
-    return weir_term_joined(arena, WEIR_IRI, recipe->text, run);
+    weir_put(&rest, run);
+    weir_put(&rest, recipe->tail);
+    return weir_term_joined(arena, WEIR_IRI, recipe->text, weir_buffer_slice(&rest));
 }
 
 /* The recipe is weir_recipe_like's, for a typed literal or a plain string. */

@@ -1,12 +1,12 @@
 #include "syntax/shapes.h"
 
+#include "base/text.h"
 #include "syntax/contexts.h"
 #include "syntax/templates.h"
 
 enum {
     TEXT_SIZE_MAX = 8192,
     TOTAL_SIZE_MAX = 4 << 20,
-    TREES_MAX = 32,
     WRONG_TURNS_MAX = 128, /* In reading one document. */
     CREDIT_MAX = 256,
     PATIENCE = 256, /* Misses in a row before it stops learning, */
@@ -21,11 +21,16 @@ typedef struct branch {
     struct branch *first, *next; /* What may follow; and its rival. The last to fit comes first. */
 } branch;
 
-typedef struct weir_shape_tree {
+/* All that bears on what a document means, but for its own text. */
+typedef struct {
+    const weir_framing *framing;
+    uint64_t meanings; /* A checksum of the contexts that there are, or of its template. */
+} setting;
+
+typedef struct {
     weir_framing framing;
-    uint64_t meanings; /* A checksum of the contexts or templates that there were. */
+    uint64_t meanings;
     branch *first;
-    struct weir_shape_tree *next;
 } tree;
 
 bool weir_shapes_are_full(const weir_shapes *shapes)
@@ -45,20 +50,50 @@ void weir_shapes_trim(weir_shapes *shapes)
     if (weir_shapes_are_full(shapes)) weir_shapes_free(shapes);
 }
 
-static uint64_t meanings_of(const weir_reading *reading, const weir_framing *framing)
+/* NULL unless the text plainly starts with a short packet of a known one. */
+static const weir_template *template_of(const weir_reading *reading, weir_slice text)
 {
-    if (framing->format == WEIR_EN) return weir_templates_checksum(reading->templates);
-    return framing->format == WEIR_JSONLD && reading->contexts ? reading->contexts->checksum : 0;
+    const weir_slice start = WEIR_SLICE("[" WEIR_EN_ID_PREFIX);
+    if (!weir_slice_starts_with(text, start)) return NULL;
+    text = weir_slice_after(text, start.length);
+    const weir_slice id = weir_run_in(WEIR_RUN_EN, text);
+    return id.length < text.length && weir_is_space(text.data[id.length])
+               ? weir_templates_find(reading->templates, id)
+               : NULL;
 }
 
-static tree *find_tree(const weir_reading *reading, const weir_framing *framing)
+/* False if the document that `text` starts with can have no shape. */
+static bool find_setting(const weir_reading *reading, const weir_framing *framing, weir_slice text,
+                         setting *found)
 {
-    tree *each = reading->shapes->trees;
-    for (size_t count = 0; each && count < TREES_MAX; each = each->next, count++) {
+    *found = (setting){.framing = framing};
+    if (framing->format == WEIR_EN) {
+        const weir_template *template = template_of(reading, text);
+        if (!template) return false;
+        found->meanings = template->checksum;
+    } else if (framing->format == WEIR_JSONLD && reading->contexts) {
+        found->meanings = reading->contexts->checksum;
+    }
+    return true;
+}
+
+static uint64_t hash_of(setting of)
+{
+    const weir_framing *framing = of.framing;
+    uint64_t hash = weir_hash_pair(of.meanings, framing->format);
+    if (framing->context.length) hash = weir_hash_pair(hash, weir_hash(framing->context));
+    return framing->linked_context.length ? weir_hash_pair(hash, weir_hash(framing->linked_context))
+                                          : hash;
+}
+
+static tree *find_tree(const weir_shapes *shapes, setting wanted)
+{
+    const weir_framing *framing = wanted.framing;
+    weir_probe probe = weir_table_probe(&shapes->trees, hash_of(wanted));
+    for (tree *each; (each = weir_probe_next(&probe));) {
         const weir_framing *own = &each->framing;
         if (own->format == framing->format && own->is_any_xml == framing->is_any_xml &&
-            own->direction == framing->direction &&
-            each->meanings == meanings_of(reading, framing) &&
+            own->direction == framing->direction && each->meanings == wanted.meanings &&
             weir_slice_equal(own->linked_context, framing->linked_context) &&
             weir_slice_equal(own->context, framing->context)) {
             return each;
@@ -126,8 +161,11 @@ weir_shape_result weir_shapes_read(weir_reading *reading, const weir_framing *fr
 {
     weir_shapes *shapes = reading->shapes;
     const bool must_end = weir_format_is_like_turtle(framing->format);
-    if (!shapes || (must_end && text->length > TEXT_SIZE_MAX)) return WEIR_SHAPE_NOT_WANTED;
-    tree *known = find_tree(reading, framing);
+    setting own;
+    if (!shapes || (must_end && text->length > TEXT_SIZE_MAX) ||
+        !find_setting(reading, framing, *text, &own))
+        return WEIR_SHAPE_NOT_WANTED;
+    tree *known = find_tree(shapes, own);
     weir_slice runs[WEIR_HOLES_MAX + 1];
     weir_slice rest = *text;
     weir_stencil *fitted = known ? follow(&known->first, must_end, &rest, runs) : NULL;
@@ -173,9 +211,9 @@ static branch *grow(weir_arena *arena, branch **rivals, branch wanted)
     return *rivals;
 }
 
-static tree *plant_tree(weir_reading *reading, const weir_framing *framing)
+static tree *plant_tree(weir_shapes *shapes, setting of)
 {
-    weir_shapes *shapes = reading->shapes;
+    const weir_framing *framing = of.framing;
     tree *planted = WEIR_ARENA_NEW(&shapes->arena, tree);
     planted->framing =
         (weir_framing){.format = framing->format,
@@ -183,17 +221,19 @@ static tree *plant_tree(weir_reading *reading, const weir_framing *framing)
                        .direction = framing->direction,
                        .linked_context = weir_arena_copy(&shapes->arena, framing->linked_context),
                        .context = weir_arena_copy(&shapes->arena, framing->context)};
-    planted->meanings = meanings_of(reading, framing);
-    planted->next = shapes->trees;
-    return shapes->trees = planted;
+    planted->meanings = of.meanings;
+    shapes->trees.arena = &shapes->arena;
+    weir_table_add(&shapes->trees, hash_of(of), planted);
+    return planted;
 }
 
 void weir_shapes_learn(weir_reading *reading, const weir_framing *framing, weir_outline *outline,
                        uint64_t weight)
 {
-    if (outline->is_void || outline->text.length > TEXT_SIZE_MAX ||
-        outline->holes.count > WEIR_HOLES_MAX || outline->graph->count == 0 ||
-        outline->graph->count > WEIR_STENCIL_QUADS_MAX) {
+    setting own;
+    if (outline->is_void || !find_setting(reading, framing, outline->text, &own) ||
+        outline->text.length > TEXT_SIZE_MAX || outline->holes.count > WEIR_HOLES_MAX ||
+        outline->graph->count == 0 || outline->graph->count > WEIR_STENCIL_QUADS_MAX) {
         return;
     }
     WEIR_SORT(&outline->holes, compare_holes);
@@ -202,8 +242,8 @@ void weir_shapes_learn(weir_reading *reading, const weir_framing *framing, weir_
         if (before.data + before.length >= outline->holes.items[i].run.data) return;
     }
     weir_arena *arena = &reading->shapes->arena;
-    tree *known = find_tree(reading, framing);
-    branch **rivals = &(known ? known : plant_tree(reading, framing))->first;
+    tree *known = find_tree(reading->shapes, own);
+    branch **rivals = &(known ? known : plant_tree(reading->shapes, own))->first;
     const char *at = outline->text.data;
     WEIR_EACH (hole, &outline->holes) {
         const branch wanted = {.gap = weir_slice_between(at, hole->run.data), .kind = hole->kind};

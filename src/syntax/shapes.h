@@ -11,6 +11,7 @@
  * The result is that of a full parse, but that the reading's weight is only about the same. */
 #pragma once
 
+#include "base/table.h"
 #include "syntax/framing.h"
 #include "syntax/reading.h"
 #include "syntax/stencil.h"
@@ -18,7 +19,7 @@
 /* Starts zeroed. The readings that share one must have the same base and limits. */
 typedef struct weir_shapes {
     weir_arena arena;
-    struct weir_shape_tree *trees; /* One for each way of reading. */
+    weir_table trees; /* One for each way of reading, and each template. */
     WEIR_VECTOR(weir_stencil *) stencils;
     size_t stencils_size;
     int credit; /* Rises with each fit and falls with each miss. In debt, none is learned. */

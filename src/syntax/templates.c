@@ -201,22 +201,15 @@ static bool mean_the_same(const weir_template *a, const weir_template *b)
     return a->rows.count == b->rows.count;
 }
 
-static void add_to_checksum(weir_templates *templates, const weir_template *template)
+static uint64_t checksum_of(const weir_template *template)
 {
-    uint64_t sum = weir_checksum(template->id, templates->checksum);
+    uint64_t sum = weir_checksum(template->id, 0);
     for (size_t i = 0; i < 3 * template->rows.count; i++) {
         const weir_slot_term *slot = &template->rows.items[i / 3].at[i % 3];
         sum += weir_hash_pair(weir_term_hash(slot->constant), 2 * slot->position + slot->is_in_iri);
         sum = weir_checksum(slot->after, weir_checksum(slot->before, sum));
     }
-    templates->checksum = sum;
-}
-
-uint64_t weir_templates_checksum(const weir_templates *templates)
-{
-    if (!templates) return 0;
-    return templates->checksum + 3 * (templates->learned ? templates->learned->checksum : 0) +
-           5 * (templates->fixed ? templates->fixed->checksum : 0);
+    return sum;
 }
 
 weir_status weir_templates_add(weir_templates *templates, const weir_template *template,
@@ -240,16 +233,16 @@ weir_status weir_templates_add(weir_templates *templates, const weir_template *t
             WEIR_TEMPLATES_MAX, WEIR_KEY_MAX);
     }
     templates->weight += template->weight;
-    add_to_checksum(templates, template);
     templates->by_id.arena = templates->arena;
     weir_template *own = weir_table_find_named(&templates->by_id, template->id);
     if (own) {
         *own = *template;
-        return WEIR_OK;
+    } else {
+        own = weir_arena_duplicate(templates->arena, template, sizeof *template);
+        weir_table_add_named(&templates->by_id, own);
+        WEIR_ARENA_PUSH(templates->arena, &templates->all, own);
     }
-    own = weir_arena_duplicate(templates->arena, template, sizeof *template);
-    weir_table_add_named(&templates->by_id, own);
-    WEIR_ARENA_PUSH(templates->arena, &templates->all, own);
+    own->checksum = checksum_of(own);
     return WEIR_OK;
 }
 
@@ -320,7 +313,7 @@ weir_status weir_templates_keep(weir_templates *templates, weir_slice id, weir_s
     const bool is_new = !kept;
     if (is_new) kept = WEIR_NEW(kept_template);
     templates->weight += fresh.template.weight - kept->template.weight;
-    add_to_checksum(templates, &fresh.template);
+    fresh.template.checksum = checksum_of(&fresh.template);
     weir_arena_free(&kept->arena);
     *kept = fresh;
     if (!is_new) return WEIR_OK;

@@ -22,8 +22,9 @@ typedef struct {
     WEIR_VECTOR(weir_template_row) rows;
     unsigned greatest_position; /* 0 if it is a complete packet. */
     unsigned used_count;
-    size_t weight;   /* About the memory that it takes. */
-    unsigned *ranks; /* By position, from 1 among those that it uses; else 0. */
+    uint64_t checksum; /* Of what it means, once it is in a set. */
+    size_t weight;     /* About the memory that it takes. */
+    unsigned *ranks;   /* By position, from 1 among those that it uses; else 0. */
 } weir_template;
 
 /* Compiles any packet but a short one into the reading's arena. It points into the packet's text.
@@ -46,7 +47,6 @@ typedef struct weir_templates {
     weir_table by_id;
     WEIR_VECTOR(weir_template *) all;
     size_t weight;
-    uint64_t checksum; /* Of all that it has been given. */
     /* These two are asked in turn for what is missing here. Either may be NULL. What is `fixed`
      * cannot be given another meaning. */
     const struct weir_templates *learned, *fixed;
@@ -54,9 +54,6 @@ typedef struct weir_templates {
 
 /* NULL if there is none. */
 const weir_template *weir_templates_find(const weir_templates *templates, weir_slice id);
-
-/* Sets with the same checksum give each id the same meaning. */
-uint64_t weir_templates_checksum(const weir_templates *templates);
 
 /* Adds a template, or replaces one, in a set that has an arena. It adds nothing if the same is
  * known. */
