@@ -56,8 +56,8 @@ def run_files(folder: Path, scans: list[str], reports: list[dict[str, str | int]
         options = ["--into", "scans", "--format", syntax, "--output", "ntriples", "--threads", "1"]
         weir("run", "-c", CONFIG, *options, "--print", "sorting", path)
         weir("convert", "--format", syntax, path)
-    table = [reports[0].keys(), *(each.values() for each in reports)]
-    rows.write_text("\n".join(",".join(map(str, row)) for row in table))
+    table = [list(reports[0]), *([str(cell) for cell in each.values()] for each in reports)]
+    rows.write_text("\n".join(",".join(row) for row in table))
     weir("run", "-c", CONFIG, "--into", "vans", "--format", "csv", rows)
 
 
