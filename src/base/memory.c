@@ -1,6 +1,9 @@
 #include "base/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void *weir_allocated(void *block)
 {
@@ -9,19 +12,31 @@ void *weir_allocated(void *block)
     _Exit(EXIT_FAILURE);
 }
 
+/* A large block is mostly a table, read at random, where small pages make each read miss the TLB.
+ * The advice covers all its pages, since a mapping that is split cannot be grown in place. */
+static void *prefer_huge_pages(void *block, size_t size)
+{
+    enum { LARGE = 4 << 20 };
+    if (size < LARGE) return block;
+    const size_t offset = (uintptr_t)block % (size_t)getpagesize();
+    madvise((void *)((uintptr_t)block - offset), offset + size, MADV_HUGEPAGE);
+    return block;
+}
+
 void *weir_allocate(size_t size)
 {
-    return weir_allocated(malloc(size ? size : 1));
+    return prefer_huge_pages(weir_allocated(malloc(size ? size : 1)), size);
 }
 
 void *weir_allocate_zeroed(size_t count, size_t size)
 {
-    return weir_allocated(calloc(count ? count : 1, size));
+    return prefer_huge_pages(weir_allocated(calloc(count ? count : 1, size)), count * size);
 }
 
 void *weir_reallocate(void *block, size_t count, size_t size)
 {
-    return weir_allocated(reallocarray(block, count ? count : 1, size));
+    return prefer_huge_pages(weir_allocated(reallocarray(block, count ? count : 1, size)),
+                             count * size);
 }
 
 void weir_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

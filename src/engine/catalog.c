@@ -287,14 +287,30 @@ int weir_stream_compare(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+typedef struct {
+    weir_stream_id id;
+    weir_stream *stream;
+} listed;
+
+static int compare_listed(const void *a, const void *b)
+{
+    const weir_stream_id x = ((const listed *)a)->id;
+    const weir_stream_id y = ((const listed *)b)->id;
+    return (x > y) - (x < y);
+}
+
+/* The ids are copied out, or among a million streams each comparison would wait for memory. */
 weir_streams weir_catalog_list(const weir_catalog *catalog)
 {
-    weir_streams all = {0};
+    WEIR_VECTOR(listed) order = {0};
     size_t cursor = 0;
     for (weir_stream *stream; (stream = weir_table_next(&catalog->by_name, &cursor));) {
-        WEIR_PUSH(&all, stream);
+        WEIR_PUSH(&order, (listed){stream->id, stream});
     }
-    WEIR_SORT(&all, weir_stream_compare);
+    WEIR_SORT(&order, compare_listed);
+    weir_streams all = {0};
+    WEIR_EACH (each, &order) WEIR_PUSH(&all, each->stream);
+    free(order.items);
     return all;
 }
 
