@@ -17,7 +17,7 @@ all:
 tuned: build/tuned/weir
 
 # Built twice: the second time with a profile of what the first did.
-build/tuned/weir: CMakeLists.txt $(wildcard src/*/* examples/*/* bench/training.*)
+build/tuned/weir: CMakeLists.txt $(wildcard cmake/* src/*/* examples/*/* bench/training.*)
 	@scripts/setup build tuned
 	@rm -rf build/tuning
 	@$(call build,build/tuning,-DWEIR_PROFILE=generate)

@@ -20,7 +20,7 @@ CLASSES = [
     *["LowSpeed", "Jam", "LongStop", "Speeding", "LeftTurn", "RightTurn", "UTurn"],
     *["HighAcceleration", "HighDeceleration"],
 ]
-VEHICLES = [f"taxi{number}" for number in range(100)]
+VEHICLES = [f"taxi{number}" for number in range(1, 101)]
 CELL_COUNT = 10_000 - len(VEHICLES) * (1 + len(CLASSES))
 SPEED_LIMIT = 30
 FIX = re.compile(rb"vehicle/(\w+)>.* t:velocity (\d+);.*/cell/([\d_-]+)>")

@@ -11,7 +11,7 @@ typedef struct {
     weir_buffer shape;  /* A template's body, or a complete packet's. */
     weir_buffer values; /* The short packet's. */
     bool has_placeholders;
-    bool owns_blanks; /* No other packet has them, so they can be the template's own. */
+    bool owns_blanks; /* It is a whole event, so they can be the template's own. */
     weir_terms blanks;
     unsigned position_count;
     /* The subjects that have a position already, since they may also be objects. */
