@@ -2,8 +2,8 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 void *weir_allocated(void *block)
 {
@@ -18,7 +18,7 @@ static void *prefer_huge_pages(void *block, size_t size)
 {
     enum { LARGE = 4 << 20 };
     if (size < LARGE) return block;
-    const size_t offset = (uintptr_t)block % (size_t)getpagesize();
+    const size_t offset = (uintptr_t)block % getauxval(AT_PAGESZ);
     madvise((void *)((uintptr_t)block - offset), offset + size, MADV_HUGEPAGE);
     return block;
 }
