@@ -172,11 +172,12 @@ static void put_id(weir_buffer *out, weir_slice shape)
 }
 
 /* False if it has no template, and may not have a new one. */
-static bool write_short(weir_en_writer *writer, weir_buffer *out, const packet *laid)
+static bool write_short(weir_en_writer *writer, weir_buffer *out, const packet *laid,
+                        size_t triple_count)
 {
     const weir_slice shape = weir_buffer_slice(&laid->shape);
     if (!weir_table_find_named(&writer->written, shape)) {
-        const size_t weight = weir_template_weight(shape.length, 4 * laid->by_subject.graph->count);
+        const size_t weight = weir_template_weight(shape.length, 4 * triple_count);
         if (writer->written.count == TEMPLATES_MAX ||
             writer->weight + weight > WEIR_TEMPLATES_WEIGHT_MAX / 4) {
             return false;
@@ -202,7 +203,7 @@ void weir_en_write(weir_en_writer *writer, weir_buffer *out, weir_arena *scratch
     if (arranged.count <= TEMPLATE_TRIPLES_MAX) {
         const packet laid = lay_out(scratch, &arranged,
                                     (packet){.has_placeholders = true, .owns_blanks = is_whole});
-        if (write_short(writer, out, &laid)) return;
+        if (write_short(writer, out, &laid, arranged.count)) return;
     }
     const packet complete = lay_out(scratch, &arranged, (packet){0});
     weir_put_char(out, '[');
