@@ -1,4 +1,4 @@
-"""Compare 1,000,000 subscriptions with 1,000, at one match an event."""
+"""Compare many subscriptions with few, at one match an event."""
 
 import json
 import random
@@ -7,8 +7,6 @@ from collections.abc import Callable
 
 from broker import BATCH, running
 from figures import Session, print_table, require
-
-FEW = 1000
 
 CONDITIONS: dict[str, Callable[[int], dict[str, str]]] = {
     "if: n = 7": lambda n: {"if": f"n = {n}"},
@@ -44,17 +42,23 @@ def measure(name: str, count: int, events: int) -> tuple[float, float]:
     return events / seconds, size
 
 
-def main(session: Session) -> None:
-    many, events = session.size(1_000_000, 20_000), session.size(500_000, 20_000)
-    cases = [(name, count) for name in CONDITIONS for count in (FEW, many)]
+def compare(session: Session, few: int, many: int, size_max: int) -> None:
+    events = session.size(500_000, 20_000)
+    cases = [(name, count) for name in CONDITIONS for count in (few, many)]
     figures = session.medians(cases, lambda case: measure(*case, events))
     rows = []
     for name in CONDITIONS:
-        few_rate, (rate, size) = figures[name, FEW][0], figures[name, many]
+        few_rate, (rate, size) = figures[name, few][0], figures[name, many]
         rows.append(
             [name, f"{few_rate:,.0f}", f"{rate:,.0f}", f"{rate / few_rate:.2f}", f"{size:,.0f}"]
         )
-        session.at_least(f"Many subscriptions, against few, for `{name}`", rate / few_rate, 0.5)
-        session.at_most(f"Bytes a subscription, for `{name}`", size, 1024)
-    heads = ["", f"With {FEW:,}", f"With {many:,}", "Ratio", "Bytes each"]
+        session.at_least(f"{many:,} of `{name}`, against {few:,}", rate / few_rate, 0.5)
+        session.at_most("Bytes for each of those", size, size_max)
+    heads = ["", f"With {few:,}", f"With {many:,}", "Ratio", "Bytes each"]
     print_table("Events a CPU-second, by the number of subscriptions", heads, rows)
+
+
+def main(session: Session) -> None:
+    if not session.is_quick:
+        compare(session, 100, 100_000, 2048)
+    compare(session, 1000, session.size(1_000_000, 20_000), 1024)
