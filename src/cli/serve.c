@@ -1,7 +1,6 @@
 #include "cli/serve.h"
 
 #include "connect/chore.h"
-#include <malloc.h>
 #include <unistd.h>
 
 #include <inttypes.h>
@@ -9,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/knowledge.h"
+#include "server/heap.h"
 
 static void print(weir_slice text)
 {
@@ -161,18 +161,10 @@ static weir_status serve_cluster(weir_config *config, const weir_listener *liste
     return status;
 }
 
-/* Or each large request's memory would go back to the kernel, and be paged in again for the next.
- */
-static void keep_freed_memory(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-}
-
 int weir_serve(weir_config *config, const weir_listener *listener)
 {
     weir_error error;
-    keep_freed_memory();
+    weir_heap_prepare();
     if (read_secrets(config, &error) != WEIR_OK) return weir_report(NULL, &error, WEIR_EXIT_USAGE);
     const weir_status status =
         (config->cluster.kafka ? serve_cluster : serve_folder)(config, listener, &error);

@@ -11,6 +11,7 @@
 
 #include "server/clustering.h"
 #include "server/forks.h"
+#include "server/heap.h"
 #include "server/jobs.h"
 #include "server/roster.h"
 
@@ -131,6 +132,7 @@ static void turn(evutil_socket_t socket, short what, void *context)
     }
     weir_jobs_start(server);
     weir_forks_start(server);
+    weir_heap_advise();
     MHD_UNSIGNED_LONG_LONG milliseconds = 0;
     if (server->has_resumed || MHD_get_timeout(server->daemon, &milliseconds) == MHD_YES) {
         const struct timeval wait = {(time_t)(milliseconds / 1000),
