@@ -1,13 +1,12 @@
 #include "cli/serve.h"
 
-#include "connect/chore.h"
-#include <unistd.h>
-
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/knowledge.h"
+#include "connect/chore.h"
 #include "server/heap.h"
 
 static void print(weir_slice text)
