@@ -25,6 +25,9 @@ struct weir_worker {
     weir_time time_worked;                   /* The thread's CPU time at the last pulse. */
     rd_kafka_queue_t *queue;                 /* Of the inputs. */
     WEIR_VECTOR(rd_kafka_message_t *) batch; /* Between turns, those that wait for a decree. */
+    /* A transaction costs as much as hundreds of events. So after a turn that took many, and yet
+     * was far from full, it lets them gather until the next tick. */
+    bool is_gathering;
     weir_mail mail;
     weir_time timeout;                /* Of its transactions. */
     weir_time tick_after, tidy_after; /* By the steady clock. */

@@ -4,7 +4,12 @@
 
 #include "cluster/shift.h"
 
-enum { RECORDS_AT_ONCE = 20000, BYTES_AT_ONCE = 8 << 20, WAITING_SIZE_MAX = 64 << 20 };
+enum {
+    RECORDS_AT_ONCE = 20000,
+    BYTES_AT_ONCE = 8 << 20,
+    BUSY_SIZE = 32 << 10,
+    WAITING_SIZE_MAX = 64 << 20,
+};
 
 /* ---- Other partitions' twins */
 
@@ -98,7 +103,9 @@ static weir_status obey_all(weir_worker *self, bool *has_obeyed, weir_error *err
 static bool fetch(weir_worker *self, bool may_wait)
 {
     bool has_records = false;
-    for (size_t count = 0, size = 0; count < RECORDS_AT_ONCE && size < BYTES_AT_ONCE; count++) {
+    size_t count = 0;
+    size_t size = 0;
+    for (; count < RECORDS_AT_ONCE && size < BYTES_AT_ONCE; count++) {
         rd_kafka_message_t *message =
             rd_kafka_consume_queue(self->queue, count || !may_wait ? 0 : WEIR_WAIT_MILLISECONDS);
         if (!message) break;
@@ -106,6 +113,8 @@ static bool fetch(weir_worker *self, bool may_wait)
         has_records |= !message->err;
         WEIR_PUSH(&self->batch, message);
     }
+    self->is_gathering =
+        size >= BUSY_SIZE && size < BYTES_AT_ONCE / 2 && count < RECORDS_AT_ONCE / 2;
     rd_kafka_poll(self->reader.handle, 0);
     return has_records;
 }

@@ -1,5 +1,6 @@
 /* The worker's thread: its clients, the partitions that it takes over, and their upkeep. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cluster/shift.h"
 
@@ -158,7 +159,9 @@ static weir_status turn(weir_worker *self, weir_error *error)
 {
     WEIR_TRY(connect_clients(self, error));
     if (self->assignment_count != self->group.assignment_count) WEIR_TRY(take_over(self, error));
-    const bool is_tick = weir_steady_clock() >= self->tick_after;
+    const weir_time left = self->tick_after - weir_steady_clock();
+    if (self->is_gathering && left > 0) usleep((useconds_t)left);
+    const bool is_tick = left <= 0 || self->is_gathering;
     WEIR_TRY(weir_worker_turn(self, is_tick, error));
     if (!is_tick) return WEIR_OK;
     WEIR_TRY(take_snapshots(self, false, error));
