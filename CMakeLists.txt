@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.20)
 project(weir VERSION 0.1.0 LANGUAGES C)
 
 option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(WEIR_FUZZ "Build only the fuzzer; it needs Clang and WEIR_SANITIZE" OFF)
+option(WEIR_SANITIZE_THREADS "Build with ThreadSanitizer instead" OFF)
+option(WEIR_FUZZ "Build only the fuzzers; they need Clang and WEIR_SANITIZE" OFF)
 option(WEIR_TESTS "Build the unit tests, and treat warnings as errors" OFF)
 set(WEIR_PROFILE "" CACHE STRING "With GCC: `generate` a profile of runs, or `use` that one")
 
@@ -21,6 +22,9 @@ if(WEIR_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
   add_link_options("$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>") # Starts sooner.
   add_compile_definitions(WEIR_SANITIZE)
+elseif(WEIR_SANITIZE_THREADS)
+  add_compile_options(-O1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 else()
   add_compile_options(-O3 -D_FORTIFY_SOURCE=2 -fno-plt)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -56,12 +60,6 @@ add_library(weir_core STATIC ${core_sources})
 target_include_directories(weir_core PUBLIC src)
 target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
-if(WEIR_FUZZ)
-  add_executable(fuzz_readers tests/fuzz/fuzz_readers.c)
-  target_link_libraries(fuzz_readers PRIVATE weir_core -fsanitize=fuzzer)
-  return()
-endif()
-
 set(examples traffic/weir.yaml traffic/traffic.rules warehouse/weir.yaml
   coldchain/weir.yaml coldchain/fleet.ttl coldchain/places.geojson coldchain/cargo.csv
   rfid/seoul.yaml rfid/busan.yaml rfid/jeju.yaml rfid/korea.ttl)
@@ -70,12 +68,33 @@ add_custom_command(OUTPUT examples.c
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=examples.c "-DFILES=${examples}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${examples} cmake/embed.cmake VERBATIM)
 
-add_executable(weir ${cli_sources} examples.c)
-target_link_libraries(weir PRIVATE weir_core)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(weir_cli STATIC ${cli_sources} examples.c)
+target_link_libraries(weir_cli PUBLIC weir_core)
+
+if(WEIR_TESTS OR WEIR_FUZZ)
+  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+endif()
+
+if(WEIR_FUZZ)
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+  foreach(source IN LISTS fuzz_sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE weir_cli PkgConfig::CMOCKA -fsanitize=fuzzer)
+  endforeach()
+  return()
+endif()
+
+add_executable(weir src/cli/main.c)
+target_link_libraries(weir PRIVATE weir_cli)
+if(WEIR_SANITIZE_THREADS)
+  target_sources(weir PRIVATE tests/threads/c11_threads.c)
+  target_link_options(weir PRIVATE -rdynamic)
+endif()
 
 if(WEIR_TESTS)
   enable_testing()
-  pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/test_*.c)
   foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)
@@ -83,4 +102,6 @@ if(WEIR_TESTS)
     target_link_libraries(${name} PRIVATE weir_core PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name})
   endforeach()
+  target_link_options(test_simulation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=reallocarray,--wrap=_Exit)
+  set_tests_properties(test_simulation PROPERTIES COST 100) # The longest goes first.
 endif()

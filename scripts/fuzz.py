@@ -1,4 +1,7 @@
-"""Run each of libFuzzer's targets, which are the readers in tests/fuzz/fuzz_readers.c."""
+"""Run libFuzzer's targets, each of which has its seeds in tests/fuzz/seeds.
+
+A target with no program of its own in tests/fuzz is one of those in fuzz_readers.c.
+"""
 
 import argparse
 import os
@@ -13,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build" / "fuzz"
 SEEDS = ROOT / "tests" / "fuzz" / "seeds"
 TARGETS = sorted({seed.stem for seed in SEEDS.iterdir()})
+COSTS = {"http": 5, "peers": 5, "segment": 10, "snapshot": 10}  # Each input starts a broker.
 
 
 def write_dictionary(seeds: list[Path], path: Path) -> None:
@@ -33,18 +37,21 @@ def fuzz(target: str, options: argparse.Namespace) -> bool:
     for seed in seeds:
         shutil.copy(seed, corpus)
     write_dictionary(seeds, corpus.with_suffix(".dict"))
-    length = [f"-runs={options.runs}", "-seed=1"] if options.runs else []
+    length = [f"-runs={options.runs // COSTS.get(target, 1)}", "-seed=1"] if options.runs else []
+    program = BUILD / f"fuzz_{target}"
+    longest = max(seed.stat().st_size for seed in seeds)
     done = subprocess.run(
         [
-            BUILD / "fuzz_readers",
+            program if program.exists() else BUILD / "fuzz_readers",
             *(length or [f"-max_total_time={options.seconds}"]),
-            "-max_len=4096",
+            f"-max_len={max(4096, 2 * longest)}",
             "-timeout=30",
             f"-dict={corpus.with_suffix('.dict')}",
             f"-artifact_prefix={BUILD}/{target}-",
             corpus,
         ],
         env=os.environ | {"WEIR_FUZZ_TARGET": target},
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="replace",
@@ -59,7 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=f"default: all of {', '.join(TARGETS)}")
     parser.add_argument("--seconds", type=int, default=300, help="for each target")
-    parser.add_argument("--runs", type=int, help="a number of inputs instead, from a fixed seed")
+    parser.add_argument("--runs", type=int, help="so many inputs from a fixed seed; fewer if slow")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
     with ThreadPoolExecutor(options.jobs) as pool:

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+/* They are stored in this order, so a new one goes last. */
 typedef struct {
     uint64_t body;            /* Bytes in a message. */
     uint64_t events;          /* Events in a message. */
@@ -19,6 +20,11 @@ typedef struct {
     uint64_t query_memory;  /* Bytes that it may hold. */
     uint64_t empty_windows; /* Windows of a query that are reported for one gap. */
     uint64_t neighbours;    /* Twins that one may be near at once, in a subscription. */
+    uint64_t keys;          /* Twins in a stream, or windows in a reasoner. */
+    uint64_t subscriptions;
+    uint64_t streams; /* And reasoners. */
+    uint64_t connections;
+    uint64_t request_time; /* Microseconds in which a request must have arrived. */
 } weir_limits;
 
 #define WEIR_DEFAULT_LIMITS                                                                        \
@@ -36,7 +42,12 @@ typedef struct {
                    .query_time = 30000000,                                                         \
                    .query_memory = 512 << 20,                                                      \
                    .empty_windows = 10000,                                                         \
-                   .neighbours = 10000})
+                   .neighbours = 10000,                                                            \
+                   .keys = 20000000,                                                               \
+                   .subscriptions = 5000000,                                                       \
+                   .streams = 100000,                                                              \
+                   .connections = 16000,                                                           \
+                   .request_time = 300000000})
 
 enum {
     WEIR_NESTING_MAX = 1000, /* The most that `nesting` may be: readers recurse that deep. */

@@ -26,7 +26,6 @@ static weir_status read_settings(weir_config *config, const weir_tree *top, weir
 {
     const weir_tree *listen = weir_tree_get(top, "listen");
     const weir_tree *data = weir_tree_get(top, "data");
-    const weir_tree *retain = weir_tree_get(top, "retain");
     WEIR_TRY(weir_tree_text(weir_tree_get(top, "name"), &config->name, error));
     WEIR_TRY(weir_tree_text(listen, &config->listen, error));
     if (listen) {
@@ -35,12 +34,7 @@ static weir_status read_settings(weir_config *config, const weir_tree *top, weir
     }
     WEIR_TRY(weir_tree_text(data, &config->data, error));
     if (data) config->data = resolve(config, config->data);
-    WEIR_TRY(weir_tree_check_fields(retain, "age size", error));
-    weir_time age = (weir_time)config->limits.retain_age;
-    WEIR_TRY(weir_tree_duration(weir_tree_get(retain, "age"), &age, error));
-    config->limits.retain_age = (uint64_t)age;
-    WEIR_TRY(weir_tree_count(weir_tree_get(retain, "size"), INT64_MAX, &config->limits.retain_size,
-                             error));
+    WEIR_TRY(weir_read_retention(&config->limits, weir_tree_get(top, "retain"), error));
     WEIR_TRY(weir_tree_boolean(weir_tree_get(top, "auto_create"), &config->auto_create, error));
     config->limit_fields = weir_tree_get(top, "limits");
     WEIR_TRY(weir_read_limits(&config->limits, config->limit_fields, error));
@@ -215,8 +209,7 @@ weir_status weir_config_load(weir_config *config, const char *path, weir_error *
 {
     *config = (weir_config){.path = path,
                             .listen = WEIR_SLICE("127.0.0.1:7480"),
-                            .data = WEIR_SLICE("weir-data"),
-
+                            .data = WEIR_SLICE(WEIR_DEFAULT_DATA),
                             .limits = WEIR_DEFAULT_LIMITS,
                             .auto_create = !path,
                             .prefixes = {.arena = &config->arena}};
@@ -239,6 +232,7 @@ weir_status weir_config_load(weir_config *config, const char *path, weir_error *
         "name listen data retain limits auto_create prefixes contexts knowledge "
         "streams subscriptions reasoners sources sinks peers cluster tls access",
         error));
+    config->top = top;
     const weir_provenance from = {&config->arena, folder_of(config), error};
     WEIR_TRY(weir_access_read(&from, top, &config->access));
     WEIR_TRY(read_settings(config, top, error));
@@ -355,8 +349,8 @@ weir_status weir_config_pick_stream(const weir_engine *engine, const char *name,
         for (weir_stream *each; (each = weir_table_next(&catalog->by_name, &cursor));) {
             const bool is_fed =
                 each->sender_count || weir_slice_ends_with(each->name, WEIR_SLICE(WEIR_COMMANDS));
-            if (weir_name_is_reserved(each->name) || weir_name_is_own(each->name) ||
-                each->definition->kind != WEIR_STREAM || (is_fed && !takes_fed)) {
+            if (!weir_name_is_users(each->name) || each->definition->kind != WEIR_STREAM ||
+                (is_fed && !takes_fed)) {
                 continue;
             }
             *stream = each;

@@ -4,12 +4,14 @@
 #include "knowledge/unused_axioms.h"
 #include "server/server.h"
 
+#define WEIR_DEFAULT_DATA "weir-data"
+
 /* It must not move. Every slice is followed by a NUL. */
 typedef struct {
     weir_arena arena;
-    const char *path; /* NULL if there is no file, and all is at its default. */
+    const char *path;     /* NULL if there is no file, and all is at its default. */
+    const weir_tree *top; /* Likewise. */
     weir_slice name, listen, data;
-
     weir_limits limits;
     const weir_tree *limit_fields; /* May be NULL. */
     bool auto_create;

@@ -263,9 +263,10 @@ static weir_status refuse_locked(const weir_connector_spec *spec, weir_error *er
                      weir_role_name(spec->role), spec->name.data);
 }
 
-static weir_status check_definition(weir_hub *hub, const weir_connector_spec *spec,
-                                    const weir_connector *old, weir_error *error)
+static weir_status check_definition(const weir_hub *hub, const weir_connector_spec *spec,
+                                    const weir_catalog *catalog, weir_error *error)
 {
+    const weir_connector *old = weir_hub_find(hub, spec->role, spec->name);
     if (old && old->spec->is_from_config && !spec->is_from_config) {
         return refuse_locked(old->spec, error);
     }
@@ -281,14 +282,15 @@ static weir_status check_definition(weir_hub *hub, const weir_connector_spec *sp
             WEIR_TRY(weir_connector_check_rival(spec, (*other)->spec, error));
         }
     }
-    WEIR_TRY(weir_connector_check_stream(spec, &hub->options.store->engine->catalog, error));
+    WEIR_TRY(weir_connector_check_stream(spec, catalog, error));
     return weir_connector_check_secrets(spec, error);
 }
 
 weir_status weir_hub_define(weir_hub *hub, weir_connector_spec *spec, weir_error *error)
 {
     weir_connector *old = weir_hub_find(hub, spec->role, spec->name);
-    const weir_status status = check_definition(hub, spec, old, error);
+    const weir_status status =
+        check_definition(hub, spec, &hub->options.store->engine->catalog, error);
     if (status != WEIR_OK || (old && old->spec->is_from_config == spec->is_from_config &&
                               weir_slice_equal(old->spec->text, spec->text))) {
         weir_connector_spec_free(spec);
@@ -348,6 +350,22 @@ weir_status weir_hub_configure(weir_hub *hub, weir_connector_specs *specs, weir_
     }
     weir_connector_specs_free(specs);
     return status;
+}
+
+weir_status weir_hub_check_config(const weir_hub *hub, const weir_connector_specs *specs,
+                                  const weir_catalog *catalog, weir_error *error)
+{
+    WEIR_EACH (spec, specs) WEIR_TRY(check_definition(hub, *spec, catalog, error));
+    return WEIR_OK;
+}
+
+void weir_hub_adopt(weir_hub *hub, weir_prefixes *prefixes, const weir_hosts *hosts,
+                    bool may_create)
+{
+    hub->options.prefixes = prefixes;
+    hub->options.hosts = hosts;
+    hub->options.may_create = may_create;
+    if (hub->network) weir_network_allow_creating(hub->network, may_create);
 }
 
 weir_connector_report weir_connector_describe(weir_connector *connector)

@@ -50,6 +50,14 @@ weir_status weir_hub_define(weir_hub *hub, weir_connector_spec *spec, weir_error
 /* These are all that the config has. Nothing may be committed after a failure. */
 weir_status weir_hub_configure(weir_hub *hub, weir_connector_specs *specs, weir_error *error);
 
+/* Fails if that would, once the catalog is like this. It changes nothing. */
+weir_status weir_hub_check_config(const weir_hub *hub, const weir_connector_specs *specs,
+                                  const weir_catalog *catalog, weir_error *error);
+
+/* In place of those options. */
+void weir_hub_adopt(weir_hub *hub, weir_prefixes *prefixes, const weir_hosts *hosts,
+                    bool may_create);
+
 weir_status weir_connector_remove(weir_connector *connector, weir_error *error);
 
 /* NULL if there is none. */

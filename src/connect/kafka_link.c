@@ -15,7 +15,8 @@ enum { FIRST_WITH_SOUND_SCRAM = 0x02060100 };
 struct weir_kafka_link {
     weir_connector *connector;
     const weir_kafka_handlers *handlers;
-    const weir_hosts *hosts; /* Read by librdkafka's threads. */
+    weir_arena arena;
+    weir_hosts hosts; /* A copy, for librdkafka's threads. */
     rd_kafka_t *client;
     rd_kafka_queue_t *queue;
     int signal;
@@ -42,7 +43,7 @@ static int resolve_if_allowed(const char *host, const char *port, const struct a
         &arena, host && strchr(host, ':') ? "kafka://[%s]:%s" : "kafka://%s:%s", host, port);
     const bool is_allowed =
         weir_site_of(&arena, url, "kafka kafkas", &site, &error) == WEIR_OK &&
-        weir_hosts_check(((const weir_kafka_link *)context)->hosts, &site, &error) == WEIR_OK;
+        weir_hosts_check(&((const weir_kafka_link *)context)->hosts, &site, &error) == WEIR_OK;
     weir_arena_free(&arena);
     return is_allowed ? getaddrinfo(host, port, hints, found) : EAI_BADFLAGS;
 }
@@ -134,6 +135,7 @@ static void free_link(void *context)
 {
     weir_kafka_link *link = context;
     if (link->signal >= 0) close(link->signal);
+    weir_arena_free(&link->arena);
     free(link);
 }
 
@@ -245,8 +247,8 @@ weir_status weir_kafka_open(weir_connector *connector, const weir_kafka_handlers
     weir_kafka_link *self = WEIR_NEW(weir_kafka_link);
     *self = (weir_kafka_link){.connector = connector,
                               .handlers = handlers,
-                              .hosts = connector->hub->options.hosts,
                               .signal = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+    self->hosts = weir_hosts_copy(&self->arena, connector->hub->options.hosts);
     const weir_status status = make_client(self, settings, error);
     if (status != WEIR_OK) {
         free_link(self);

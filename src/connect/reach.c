@@ -110,6 +110,25 @@ weir_status weir_read_hosts(weir_arena *arena, weir_tree *field, weir_hosts *hos
     return WEIR_OK;
 }
 
+weir_hosts weir_hosts_copy(weir_arena *arena, const weir_hosts *hosts)
+{
+    weir_hosts copy = {0};
+    WEIR_EACH (each, hosts) {
+        WEIR_ARENA_PUSH(
+            arena, &copy,
+            (weir_site){.host = weir_arena_copy(arena, each->host), .port = each->port});
+    }
+    return copy;
+}
+
+bool weir_hosts_equal(const weir_hosts *a, const weir_hosts *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++) {
+        if (!weir_site_equal(&a->items[i], &b->items[i])) return false;
+    }
+    return a->count == b->count;
+}
+
 weir_status weir_hosts_check(const weir_hosts *hosts, const weir_site *site, weir_error *error)
 {
     WEIR_EACH (pattern, hosts) {

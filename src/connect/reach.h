@@ -23,5 +23,8 @@ typedef WEIR_VECTOR(weir_site) weir_hosts;
 weir_status weir_read_hosts(weir_arena *arena, weir_tree *field, weir_hosts *hosts,
                             weir_error *error);
 
+weir_hosts weir_hosts_copy(weir_arena *arena, const weir_hosts *hosts);
+bool weir_hosts_equal(const weir_hosts *a, const weir_hosts *b);
+
 /* Fails with WEIR_FORBIDDEN. */
 weir_status weir_hosts_check(const weir_hosts *hosts, const weir_site *site, weir_error *error);

@@ -151,10 +151,11 @@ static void block_feeders(const weir_connector *sink)
 void weir_hub_tidy(weir_hub *hub)
 {
     WEIR_VECTOR(uint64_t) readers = {0};
+    const bool may_remove = hub->options.store->backup_count == 0;
     hub->blockages.count = 0;
     WEIR_EACH (sink, &hub->all[WEIR_SINK_ROLE]) {
         weir_outlet *outlet = (*sink)->outlet;
-        for (size_t i = 0; i < WEIR_LANE_COUNT; i++) {
+        for (size_t i = 0; may_remove && i < WEIR_LANE_COUNT; i++) {
             weir_backlog_trim(&outlet->lanes[i], outlet->progress.after[i], UINT64_MAX);
             if (hub->has_orphans) WEIR_PUSH(&readers, outlet->lanes[i].reader);
         }
@@ -162,10 +163,10 @@ void weir_hub_tidy(weir_hub *hub)
             block_feeders(*sink);
         }
     }
-    if (hub->has_orphans && hub->is_loaded) {
+    if (may_remove && hub->has_orphans && hub->is_loaded) {
         weir_backlog_sweep(hub->options.store->options.disk, readers.items, readers.count);
     }
-    hub->has_orphans = false;
+    if (may_remove) hub->has_orphans = false;
     free(readers.items);
 }
 

@@ -1,6 +1,9 @@
 #include "engine/batch.h"
 
+#include <inttypes.h>
+
 #include "engine/errands.h"
+#include "engine/expiry.h"
 #include "engine/monitoring.h"
 #include "engine/rejects.h"
 #include "knowledge/schema.h"
@@ -130,13 +133,51 @@ static weir_status find_repeats(weir_batch *self)
     return status;
 }
 
+/* Where there are shares, each event's own engine has to say. */
+static weir_status check_keys(weir_batch *self)
+{
+    static const weir_twins none;
+    const weir_twins *twins =
+        self->stream && self->stream->state ? weir_stream_twins(self->stream) : &none;
+    const uint64_t limit = self->engine->limits.keys;
+    if (!twins || self->engine->share.count || twins->by_key.count + self->events.count <= limit) {
+        return WEIR_OK;
+    }
+    weir_table added = {.arena = &self->engine->scratch};
+    for (size_t i = 0; i < self->events.count; i++) {
+        weir_event *event = &self->events.items[i];
+        if (self->verdicts[i].failure || self->verdicts[i].is_repeat || !event->key.length ||
+            event->kind == WEIR_DELETE || weir_twins_times(twins, event->key) ||
+            weir_table_find_named(&added, event->key)) {
+            continue;
+        }
+        if (twins->by_key.count + added.count < limit) {
+            weir_table_add_named(&added, &event->key);
+            continue;
+        }
+        WEIR_TRY(fail_event(self, i,
+                            weir_fail_at(self->error, event->position, WEIR_TOO_LARGE,
+                                         "the key `%.*s` would make over %" PRIu64
+                                         " twins; give the stream `expire` or `state: none`, or "
+                                         "raise `limits.keys`",
+                                         WEIR_SHOW(event->key), limit)));
+    }
+    return WEIR_OK;
+}
+
+static weir_status judge_all(weir_batch *self)
+{
+    WEIR_TRY(admit_all(self));
+    WEIR_TRY(find_repeats(self));
+    return check_keys(self);
+}
+
 weir_status weir_batch_judge(weir_batch *self, weir_events events)
 {
     self->events = events;
     self->verdicts =
         weir_arena_zeroed(&self->engine->scratch, events.count, sizeof *self->verdicts);
-    WEIR_TRY(admit_all(self));
-    return find_repeats(self);
+    return judge_all(self);
 }
 
 weir_status weir_batch_judge_cuts(weir_batch *self, const weir_cuts *cuts)
@@ -162,8 +203,7 @@ weir_status weir_batch_judge_cuts(weir_batch *self, const weir_cuts *cuts)
                 weir_fail_at(self->error, cut->event.position, WEIR_BAD_INPUT, "%s", fault)));
         }
     }
-    WEIR_TRY(admit_all(self));
-    return find_repeats(self);
+    return judge_all(self);
 }
 
 /* ---- Applying, which cannot fail */
@@ -200,6 +240,7 @@ void weir_batch_deliver(const weir_batch *self, weir_receipt *receipt)
 {
     const weir_share share = self->engine->share;
     if (!share.count) {
+        weir_expire_twins(self->engine, self->sink, self->delivery.arrival);
         weir_monitors_advance(self->engine, self->sink, self->delivery.arrival, false);
     }
     for (size_t i = 0; i < self->events.count; i++) {

@@ -30,7 +30,7 @@ void weir_catalog_free(weir_catalog *catalog)
     const weir_streams all = weir_catalog_list(catalog);
     weir_quad_store_listen(catalog->knowledge, (weir_quad_listener){0});
     weir_interests_free(&catalog->interests);
-    catalog->in_network.count = 0;
+    catalog->in_network.count = catalog->expiring.count = 0;
     WEIR_EACH (stream, &all) weir_catalog_stop(catalog, *stream);
     WEIR_EACH (stream, &all) weir_catalog_erase(catalog, *stream);
     free(all.items);
@@ -40,6 +40,7 @@ void weir_catalog_free(weir_catalog *catalog)
     free(catalog->with_windows.items);
     free(catalog->catching_up.items);
     free(catalog->in_network.items);
+    free(catalog->expiring.items);
     weir_census_free(&catalog->census);
     weir_fences_free(&catalog->fences);
     weir_lexicon_destroy(catalog->lexicon);
@@ -92,7 +93,7 @@ weir_status weir_catalog_get(const weir_catalog *catalog, weir_slice name, weir_
 weir_status weir_stream_check_publishable(const weir_stream *stream, weir_error *error)
 {
     const weir_definition *definition = stream->definition;
-    if (weir_name_is_reserved(stream->name) || weir_name_is_own(stream->name)) {
+    if (!weir_name_is_users(stream->name)) {
         return weir_fail(error, WEIR_CONFLICT, "only weir itself publishes to `%s`",
                          stream->name.data);
     }
@@ -375,6 +376,13 @@ static void note_change(weir_catalog *catalog, weir_stream *stream, bool is_star
     catalog->network_version += is_network || (stream->reader_count && catalog->in_network.count);
     if (is_network) {
         (is_started ? weir_streams_add : weir_streams_remove)(&catalog->in_network, stream);
+    }
+    if (definition->kind == WEIR_STREAM && definition->stream->expire) {
+        (is_started ? weir_streams_add : weir_streams_remove)(&catalog->expiring, stream);
+        catalog->next_expiry = 0;
+    }
+    if (weir_name_is_users(stream->name)) {
+        catalog->counts[definition->kind] += is_started ? 1 : SIZE_MAX;
     }
 }
 

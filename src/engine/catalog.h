@@ -108,7 +108,10 @@ typedef struct weir_catalog {
     weir_stream_id last_id;
     weir_stream *rejects;
     weir_streams with_inlets, with_windows, catching_up;
-    weir_streams in_network; /* The subscriptions with `scope: network`, in order of id. */
+    weir_streams expiring;          /* Those with `expire`, in order of id. */
+    weir_time next_expiry;          /* None of their twins is due before. */
+    size_t counts[WEIR_KIND_COUNT]; /* Of the definitions, but for weir's own. */
+    weir_streams in_network;        /* The subscriptions with `scope: network`, in order of id. */
     weir_interests interests;
     /* They change with any definition, and with those that may bear on what is asked of others. */
     uint64_t version, network_version;

@@ -1,5 +1,7 @@
 #include "engine/defining.h"
 
+#include <inttypes.h>
+
 /* A definition as it would be after the change, and its place in the search for a cycle. */
 typedef struct node {
     weir_slice name;
@@ -227,8 +229,7 @@ static weir_status check_target(checker *self, const weir_definition *definition
     node *target;
     if (!definition->output || !definition->output->to.name.length) return WEIR_OK;
     WEIR_TRY(find_source(self, &definition->output->to, &target));
-    if (target->definition->kind == WEIR_STREAM && !weir_name_is_reserved(target->name) &&
-        !weir_name_is_own(target->name)) {
+    if (target->definition->kind == WEIR_STREAM && weir_name_is_users(target->name)) {
         return WEIR_OK;
     }
     return weir_fail_at(self->error, definition->output->to.position, WEIR_BAD_INPUT,
@@ -329,6 +330,30 @@ weir_status weir_define_check(const weir_catalog *catalog, weir_defining *defini
     *changes =
         status == WEIR_OK && would_change(catalog, &defining->definitions, defining->is_config);
     return status;
+}
+
+weir_status weir_define_check_room(const weir_catalog *catalog, const weir_definitions *definitions,
+                                   const weir_limits *limits, weir_error *error)
+{
+    size_t subscription_count = catalog->counts[WEIR_SUBSCRIPTION];
+    size_t stream_count = catalog->counts[WEIR_STREAM] + catalog->counts[WEIR_REASONER];
+    WEIR_EACH (each, definitions) {
+        const weir_slice name = (*each)->name;
+        if (!weir_name_is_users(name) || weir_catalog_find(catalog, name)) continue;
+        if ((*each)->kind == WEIR_SUBSCRIPTION) {
+            if (++subscription_count <= limits->subscriptions) continue;
+            return weir_fail_at(error, (*each)->position, WEIR_TOO_LARGE,
+                                "`%s` would make over %" PRIu64
+                                " subscriptions; remove some, or raise `limits.subscriptions`",
+                                name.data, limits->subscriptions);
+        }
+        if (++stream_count <= limits->streams) continue;
+        return weir_fail_at(error, (*each)->position, WEIR_TOO_LARGE,
+                            "`%s` would make over %" PRIu64
+                            " streams and reasoners; remove some, or raise `limits.streams`",
+                            name.data, limits->streams);
+    }
+    return WEIR_OK;
 }
 
 /* Stopping one may leave its sources unread, so this goes round until none is left to stop. */

@@ -16,6 +16,10 @@ typedef struct {
 weir_status weir_define_check(const weir_catalog *catalog, weir_defining *defining, bool *changes,
                               weir_error *error);
 
+/* Fails if the new ones among them would be too many. */
+weir_status weir_define_check_room(const weir_catalog *catalog, const weir_definitions *definitions,
+                                   const weir_limits *limits, weir_error *error);
+
 /* Takes over those that it needs, leaving NULLs in their place. One that is unchanged keeps its
  * state. One that has left the config stops, unless a definition made over HTTP reads it: then it
  * stays, as if it had been made there too. With `has_past`, one with `since` starts to catch up. */

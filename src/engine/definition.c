@@ -256,3 +256,14 @@ weir_status weir_decode_definition(weir_decoder *in, weir_definition **result, w
     error->position = WEIR_NOWHERE;
     return error->status = WEIR_DAMAGED;
 }
+
+weir_status weir_definition_copy(const weir_definition *definition, weir_definition **result,
+                                 weir_error *error)
+{
+    weir_buffer bytes = {0};
+    weir_encode_definition(&bytes, definition);
+    const weir_status status =
+        weir_decode_definition(&(weir_decoder){.rest = weir_buffer_slice(&bytes)}, result, error);
+    weir_buffer_free(&bytes);
+    return status;
+}

@@ -37,6 +37,11 @@ static inline bool weir_name_is_reserved(weir_slice name)
     return weir_slice_is(name, WEIR_REJECTS) || weir_slice_is(name, WEIR_DEAD_LETTERS);
 }
 
+static inline bool weir_name_is_users(weir_slice name)
+{
+    return !weir_name_is_own(name) && !weir_name_is_reserved(name);
+}
+
 /* Fails unless the tree's own name is fit for a route, a metric and an IRI. */
 weir_status weir_check_name(const weir_tree *tree, weir_error *error);
 
@@ -83,6 +88,7 @@ typedef struct {
     const weir_mapping *mapping; /* May be NULL. */
     weir_templates templates;
     weir_time timeout; /* For the rest of an event; 0 for the boundary's default. */
+    weir_time expire;  /* 0 if its twins stay. */
 } weir_stream_spec;
 
 typedef struct {
@@ -211,6 +217,10 @@ weir_status weir_definition_implied(weir_slice name, weir_definition **result, w
 
 /* One whose name weir_name_is_own. */
 weir_definition *weir_definition_own(weir_slice name, weir_state_mode state);
+
+/* It has no positions, but for those in its stored text. */
+weir_status weir_definition_copy(const weir_definition *definition, weir_definition **result,
+                                 weir_error *error);
 
 void weir_definition_free(weir_definition *definition);
 

@@ -4,6 +4,7 @@
 #include "engine/cascade.h"
 #include "engine/early.h"
 #include "engine/errands.h"
+#include "engine/expiry.h"
 #include "engine/loading.h"
 #include "engine/monitoring.h"
 #include "engine/outages.h"
@@ -62,8 +63,12 @@ weir_status weir_engine_define(weir_engine *engine, weir_entry *entry, const wei
                                weir_error *error)
 {
     bool changes;
-    const weir_status status = weir_define_check(&engine->catalog, &entry->define, &changes, error);
-    if (changes) {
+    weir_status status = weir_define_check(&engine->catalog, &entry->define, &changes, error);
+    if (changes && !entry->define.is_stored) {
+        status = weir_define_check_room(&engine->catalog, &entry->define.definitions,
+                                        &engine->limits, error);
+    }
+    if (changes && status == WEIR_OK) {
         weir_engine_accept(engine, entry, sink);
         weir_define_apply(&engine->catalog, &entry->define,
                           engine->sequence > 0 && !entry->define.is_stored);
@@ -105,6 +110,19 @@ static void forget(const step *self)
     for (weir_stream *stream;
          (stream = weir_table_next(&self->engine->catalog.by_name, &cursor));) {
         if (stream->state) weir_twins_forget(&stream->state->twins, self->entry->forget_before);
+    }
+}
+
+/* Other brokers may have events with the numbers in between, so no origin may claim those unused.
+ */
+static void leap(const step *self)
+{
+    weir_engine *engine = self->engine;
+    accept(self);
+    engine->sequence = self->entry->leap_to;
+    size_t cursor = 0;
+    for (weir_stream *each; (each = weir_table_next(&engine->catalog.by_name, &cursor));) {
+        each->last_own = 0;
     }
 }
 
@@ -204,6 +222,7 @@ static weir_status change_interests(const step *self)
 static void tick(const step *self)
 {
     const weir_entry *entry = self->entry;
+    weir_expire_twins(self->engine, self->sink, entry->clock - entry->lag);
     weir_monitors_advance(self->engine, self->sink, entry->clock - entry->lag, entry->is_final);
     weir_expire_parts(self->engine, self->sink, entry->clock);
     weir_close_windows(self->engine, self->sink, entry->clock);
@@ -214,7 +233,7 @@ static bool can_settle_after(const weir_entry *entry)
 {
     return entry->kind != WEIR_ENTRY_START && entry->kind != WEIR_ENTRY_KNOWLEDGE &&
            entry->kind != WEIR_ENTRY_CONTEXTS && entry->kind != WEIR_ENTRY_MEMO &&
-           entry->kind != WEIR_ENTRY_OUTAGE &&
+           entry->kind != WEIR_ENTRY_OUTAGE && entry->kind != WEIR_ENTRY_LEAP &&
            !(entry->kind == WEIR_ENTRY_DEFINE && entry->define.is_config);
 }
 
@@ -243,6 +262,7 @@ weir_status weir_engine_step(weir_engine *engine, weir_entry *entry, const weir_
     case WEIR_ENTRY_FIRING: status = weir_replay_firing(engine, entry, error); break;
     case WEIR_ENTRY_REVISIT:
     case WEIR_ENTRY_PROGRESS: status = weir_revisit(engine, entry, self.sink, error); break;
+    case WEIR_ENTRY_LEAP: leap(&self); break;
     case WEIR_ENTRY_FORGET: forget(&self); break;
     case WEIR_ENTRY_EVENT: status = weir_cascade_replay(engine, entry, error); break;
     case WEIR_ENTRY_CONTEXTS: status = change_contexts(&self); break;

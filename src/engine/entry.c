@@ -2,29 +2,27 @@
 
 #include "rdf/encoding.h"
 
+enum { LIMIT_COUNT = sizeof(weir_limits) / sizeof(uint64_t) };
+
+typedef union {
+    weir_limits named;
+    uint64_t values[LIMIT_COUNT];
+} limit_list;
+
 void weir_encode_limits(weir_buffer *out, const weir_limits *limits)
 {
-    const uint64_t values[] = {
-        limits->body,         limits->events,        limits->triples,      limits->message_triples,
-        limits->nesting,      limits->work,          limits->window_facts, limits->retain_age,
-        limits->retain_size,  limits->pending,       limits->load,         limits->query_time,
-        limits->query_memory, limits->empty_windows, limits->neighbours};
-    weir_encode_count(out, WEIR_COUNT(values));
-    for (size_t i = 0; i < WEIR_COUNT(values); i++) weir_encode_count(out, values[i]);
+    const limit_list all = {*limits};
+    weir_encode_count(out, LIMIT_COUNT);
+    for (size_t i = 0; i < LIMIT_COUNT; i++) weir_encode_count(out, all.values[i]);
 }
 
 weir_limits weir_decode_limits(weir_decoder *in)
 {
-    weir_limits limits = WEIR_DEFAULT_LIMITS;
-    uint64_t *const values[] = {
-        &limits.body,         &limits.events,        &limits.triples,      &limits.message_triples,
-        &limits.nesting,      &limits.work,          &limits.window_facts, &limits.retain_age,
-        &limits.retain_size,  &limits.pending,       &limits.load,         &limits.query_time,
-        &limits.query_memory, &limits.empty_windows, &limits.neighbours};
+    limit_list all = {WEIR_DEFAULT_LIMITS};
     const size_t count = weir_decode_length(in);
-    if (count > WEIR_COUNT(values)) weir_decoder_fail(in);
-    for (size_t i = 0; i < count && !in->failed; i++) *values[i] = weir_decode_count(in);
-    return limits;
+    if (count > LIMIT_COUNT) weir_decoder_fail(in);
+    for (size_t i = 0; i < count && !in->failed; i++) all.values[i] = weir_decode_count(in);
+    return all.named;
 }
 
 void weir_encode_contexts(weir_buffer *out, const weir_context_documents *documents)
@@ -177,6 +175,7 @@ void weir_encode_entry(weir_buffer *out, const weir_entry *entry)
     case WEIR_ENTRY_INTERESTS:
     case WEIR_ENTRY_PASSING: encode_outside(out, entry); break;
     case WEIR_ENTRY_ERRAND: weir_encode_bytes(out, entry->errand); break;
+    case WEIR_ENTRY_LEAP: weir_encode_count(out, entry->leap_to); break;
     case WEIR_ENTRY_REMOVE: weir_encode_bytes(out, entry->removed); break;
     case WEIR_ENTRY_KNOWLEDGE: weir_encode_bytes(out, entry->knowledge); break;
     case WEIR_ENTRY_FORGET: weir_encode_signed(out, entry->forget_before); break;
@@ -244,6 +243,7 @@ weir_status weir_decode_entry(weir_slice bytes, weir_arena *arena, weir_entry *e
     case WEIR_ENTRY_INTERESTS:
     case WEIR_ENTRY_PASSING: decode_outside(&in, entry); break;
     case WEIR_ENTRY_ERRAND: entry->errand = weir_decode_bytes(&in); break;
+    case WEIR_ENTRY_LEAP: entry->leap_to = weir_decode_count(&in); break;
     case WEIR_ENTRY_REMOVE: entry->removed = weir_decode_bytes(&in); break;
     case WEIR_ENTRY_KNOWLEDGE: entry->knowledge = weir_decode_bytes(&in); break;
     case WEIR_ENTRY_FORGET: entry->forget_before = weir_decode_signed(&in); break;

@@ -23,6 +23,7 @@
  *     19 interests a change (engine/interests.h), as bytes
  *     20 passing  stream:count broker:word sequence:count gap:count
  *     21 errand   an errand (engine/errands.h), as bytes
+ *     22 leap     sequence:count
  */
 #pragma once
 
@@ -47,6 +48,7 @@ typedef enum {
     WEIR_ENTRY_OUTAGE,
     WEIR_ENTRY_INTERESTS,
     WEIR_ENTRY_ERRAND = 21,
+    WEIR_ENTRY_LEAP,
     /* These come out, and go in only to be replayed. */
     WEIR_ENTRY_EVENT = 6,
     WEIR_ENTRY_TEMPLATES = 8,
@@ -79,6 +81,7 @@ typedef struct {
         } start;
         weir_defining define; /* They are on the heap, and the step frees them, whatever happens. */
         weir_slice removed;
+        uint64_t leap_to;        /* The sequence number that the next event is to follow. */
         weir_slice knowledge;    /* All that the config loads: see weir_encode_graph. */
         weir_time forget_before; /* Retention has dropped the events that arrived before this. */
         struct {

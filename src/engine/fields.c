@@ -175,7 +175,7 @@ weir_status weir_read_stream_fields(weir_fields *fields)
 {
     WEIR_TRY(weir_tree_check_fields(fields->tree,
                                     "key time id twin position state dedupe mapping templates "
-                                    "timeout reader tag raw " WEIR_FRAMING_OPTIONS,
+                                    "timeout expire reader tag raw " WEIR_FRAMING_OPTIONS,
                                     fields->error));
     weir_stream_spec *spec = fields->definition->stream =
         WEIR_ARENA_NEW(weir_fields_arena(fields), weir_stream_spec);
@@ -204,6 +204,7 @@ weir_status weir_read_stream_fields(weir_fields *fields)
     }
     WEIR_TRY(read_templates(fields, &spec->templates));
     WEIR_TRY(weir_tree_duration(weir_fields_get(fields, "timeout"), &spec->timeout, fields->error));
+    WEIR_TRY(weir_tree_duration(weir_fields_get(fields, "expire"), &spec->expire, fields->error));
     return weir_read_framing(weir_fields_arena(fields), fields->tree, &spec->framing,
                              fields->error);
 }
@@ -292,8 +293,8 @@ weir_status weir_read_reasoner_fields(weir_fields *fields)
 {
     enum { STATE_WINDOW, STATE_ALL };
     weir_error *error = fields->error;
-    WEIR_TRY(weir_tree_check_fields(fields->tree,
-                                    "from rules text by window hide inherit key state", error));
+    WEIR_TRY(weir_tree_check_fields(
+        fields->tree, "from rules text by window hide inherit key state expire", error));
     weir_reasoning_spec *spec = fields->definition->reasoning =
         WEIR_ARENA_NEW(weir_fields_arena(fields), weir_reasoning_spec);
     const weir_tree *by = weir_fields_get(fields, "by");
@@ -306,6 +307,7 @@ weir_status weir_read_reasoner_fields(weir_fields *fields)
     spec->inherits = true;
     WEIR_TRY(weir_tree_boolean(weir_fields_get(fields, "inherit"), &spec->inherits, error));
     WEIR_TRY(read_window(weir_fields_get(fields, "window"), &spec->core.window, error));
+    WEIR_TRY(weir_tree_duration(weir_fields_get(fields, "expire"), &spec->core.expire, error));
     WEIR_TRY(read_rules(fields, &spec->core.rules));
 
     /* The remaining fields may also use the prefixes that the rules declare. */

@@ -61,6 +61,10 @@ void weir_flow_tell(weir_flow *flow, weir_stream *stream, const weir_event *caus
 
 /* ---- updating.c */
 
+/* Whether the twins have the event's key, or room for it. If not, that is reported. */
+bool weir_flow_has_room_for_key(weir_flow *flow, weir_stream *stream, const weir_twins *twins,
+                                const weir_event *event);
+
 /* Applies an event of a plain stream to its twin, and gives the event its location. */
 void weir_flow_update_twin(weir_flow *flow, weir_stream *stream, weir_event *event);
 
@@ -82,7 +86,7 @@ void weir_flow_review(weir_flow *flow, weir_panel *panel, weir_stream *home,
 
 /* `event` is a reasoner's result; or has no triples, and says that it has taken in one of that key.
  */
-void weir_flow_gather(weir_flow *flow, const weir_stream *reasoner, const weir_event *event);
+void weir_flow_gather(weir_flow *flow, weir_stream *reasoner, const weir_event *event);
 void weir_flow_refresh_for_monitors(const weir_flow *flow);
 
 /* ---- routing.c */

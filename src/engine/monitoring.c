@@ -86,13 +86,13 @@ static void prompt(const weir_flow *flow, const weir_stream *stream, weir_slice 
 }
 
 /* Its monitors wait until the cascade is over, and then judge all its results at once. */
-void weir_flow_gather(weir_flow *flow, const weir_stream *reasoner, const weir_event *event)
+void weir_flow_gather(weir_flow *flow, weir_stream *reasoner, const weir_event *event)
 {
     if (!reasoner->audience || event->late || !event->key.length) return;
     weir_flow_run_timers(flow, reasoner, event);
     if (event->kind == WEIR_DELETE) {
         weir_twins_delete(&reasoner->audience->kept, event->key);
-    } else {
+    } else if (weir_flow_has_room_for_key(flow, reasoner, &reasoner->audience->kept, event)) {
         weir_twins_gather(&reasoner->audience->kept, event, flow->engine->cascade,
                           weir_engine_instant(flow->engine, reasoner));
     }
@@ -109,12 +109,13 @@ static bool ends_key(const weir_stream *stream, const weir_event *event)
 }
 
 /* For a stream that has no twins of its own. False if the event changes nothing. */
-static bool keep(weir_flow *flow, const weir_stream *stream, const weir_event *event)
+static bool keep(weir_flow *flow, weir_stream *stream, const weir_event *event)
 {
     weir_twins *kept = &stream->audience->kept;
     const weir_twin_times *times = weir_twins_times(kept, event->key);
     const bool ends = ends_key(stream, event);
     if (!ends && times && event->time < times->time && weir_stream_spec_of(stream)) return false;
+    if (!ends && !weir_flow_has_room_for_key(flow, stream, kept, event)) return false;
     weir_flow_run_timers(flow, stream, event);
     if (ends) {
         weir_twins_delete(kept, event->key);
@@ -177,7 +178,7 @@ void weir_flow_monitor(weir_flow *flow, const weir_passages *route, const weir_e
     if (event->late || event->is_partial || !event->key.length) return;
     WEIR_VECTOR(weir_panel *) panels = {0};
     WEIR_EACH (passage, route) {
-        const weir_stream *stream = passage->stream;
+        weir_stream *stream = passage->stream;
         if (!stream->audience) continue;
         if (stream->definition->kind == WEIR_REASONER) {
             weir_flow_gather(flow, stream, event);

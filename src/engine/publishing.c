@@ -164,8 +164,12 @@ weir_status weir_publish(weir_engine *engine, weir_entry *entry, const weir_sink
     }
     self.spec = (created ? created : self.stream->definition)->stream;
     const bool has_parts = entry->publish.message.parts.triples.count > 0;
-    const weir_status status =
-        (has_parts ? publish_parts : publish_events)(&self, entry, &created, receipt);
+    weir_status status =
+        weir_define_check_room(&engine->catalog, &(weir_definitions){&created, created != NULL, 1},
+                               &engine->limits, error);
+    if (status == WEIR_OK) {
+        status = (has_parts ? publish_parts : publish_events)(&self, entry, &created, receipt);
+    }
     weir_definition_free(created);
     /* A message that is sent again must not bring back a template that has since changed. */
     if (status != WEIR_OK || (receipt->duplicates && !receipt->accepted && !receipt->rejected)) {

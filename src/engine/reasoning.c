@@ -22,6 +22,12 @@ static weir_slice explain(const weir_flow *self, weir_verdict verdict)
             "by way of the schema, a rule's result contradicts a noValue or a count that was "
             "relied on; the event gave no results, and its group's window was reset");
     }
+    if (verdict == WEIR_NO_ROOM_FOR_GROUP) {
+        return weir_arena_format(self->arena,
+                                 "there are %" PRIu64 " windows already, so the event gave no "
+                                 "results; give the reasoner `expire`, or raise `limits.keys`",
+                                 limits->keys);
+    }
     if (verdict == WEIR_WINDOW_FULL) {
         return weir_arena_format(
             self->arena,
@@ -40,7 +46,7 @@ static weir_slice explain(const weir_flow *self, weir_verdict verdict)
 
 /* A fact that holds already is not published again, but for a monitor it has followed from this
  * event too. */
-static void gather_renewed(weir_flow *self, const weir_stream *stream, weir_derivation derivation,
+static void gather_renewed(weir_flow *self, weir_stream *stream, weir_derivation derivation,
                            weir_graph *facts)
 {
     weir_budget budget = weir_budget_of(self->engine->limits.work);
@@ -62,6 +68,7 @@ static void reason_in_group(weir_flow *self, weir_stream *stream, const weir_der
         .followed = {stream->audience ? event->root : WEIR_NO_TERM, event->twin},
         .time = event->time,
         .clock = self->engine->clock,
+        .uptime = self->engine->clock - self->engine->downtime,
         .arena = self->arena,
         .budget = &stream->state->budget,
         .limits = &self->engine->limits,

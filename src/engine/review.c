@@ -212,12 +212,14 @@ weir_time weir_review_deadline(const weir_review *review, const weir_monitor_spe
 
 /* While a source is down, only the key's own events show that time has passed. A timer that they
  * set off has the occasion WEIR_BY_TIMER; the clock sets off none. An engine with a share may
- * always be behind, so there only a tick says how far the clock can be trusted. */
+ * always be behind, so there only a tick says how far the clock can be trusted. A start
+ * fires none either, so that they keep their order and their ids. */
 static bool must_wait(const weir_review *review)
 {
     const weir_engine *engine = review->flow->engine;
     return review->occasion < WEIR_BY_TIMER &&
-           (engine->share.count || weir_panel_is_cut_off(&engine->catalog, review->panel));
+           (review->occasion == WEIR_AT_START || engine->share.count ||
+            weir_panel_is_cut_off(&engine->catalog, review->panel));
 }
 
 bool weir_review_is_due(const weir_review *review, const weir_monitor_spec *spec,

@@ -27,6 +27,21 @@ weir_status weir_read_prefixes(weir_prefixes *prefixes, const weir_tree *map, we
     return WEIR_OK;
 }
 
+static weir_status read_duration(const weir_tree *field, uint64_t *limit, weir_error *error)
+{
+    weir_time duration = (weir_time)*limit;
+    WEIR_TRY(weir_tree_duration(field, &duration, error));
+    *limit = (uint64_t)duration;
+    return WEIR_OK;
+}
+
+weir_status weir_read_retention(weir_limits *limits, const weir_tree *map, weir_error *error)
+{
+    WEIR_TRY(weir_tree_check_fields(map, "age size", error));
+    WEIR_TRY(read_duration(weir_tree_get(map, "age"), &limits->retain_age, error));
+    return weir_tree_count(weir_tree_get(map, "size"), INT64_MAX, &limits->retain_size, error);
+}
+
 weir_status weir_read_limits(weir_limits *limits, const weir_tree *map, weir_error *error)
 {
     const struct {
@@ -45,15 +60,19 @@ weir_status weir_read_limits(weir_limits *limits, const weir_tree *map, weir_err
         {"neighbours", &limits->neighbours, 100000000},
         {"load", &limits->load, 1 << 30},
         {"query_memory", &limits->query_memory, UINT64_C(1) << 40},
+        {"keys", &limits->keys, 1000000000},
+        {"subscriptions", &limits->subscriptions, 100000000},
+        {"streams", &limits->streams, 100000000},
+        {"connections", &limits->connections, 1000000},
     };
     WEIR_TRY(weir_tree_check_fields(
         map,
         "body events triples message_triples nesting work window_facts pending load "
-        "query_time query_memory empty_windows neighbours",
+        "query_time query_memory empty_windows neighbours keys subscriptions streams connections "
+        "request_time",
         error));
-    weir_time query_time = (weir_time)limits->query_time;
-    WEIR_TRY(weir_tree_duration(weir_tree_get(map, "query_time"), &query_time, error));
-    limits->query_time = (uint64_t)query_time;
+    WEIR_TRY(read_duration(weir_tree_get(map, "query_time"), &limits->query_time, error));
+    WEIR_TRY(read_duration(weir_tree_get(map, "request_time"), &limits->request_time, error));
     for (size_t i = 0; i < WEIR_COUNT(fields); i++) {
         WEIR_TRY(weir_tree_count(weir_tree_get(map, fields[i].name), fields[i].greatest,
                                  fields[i].value, error));

@@ -8,4 +8,5 @@
 /* Each leaves as it was what `map` does not have. That may be NULL, and must outlive the prefixes.
  */
 weir_status weir_read_prefixes(weir_prefixes *prefixes, const weir_tree *map, weir_error *error);
+weir_status weir_read_retention(weir_limits *limits, const weir_tree *map, weir_error *error);
 weir_status weir_read_limits(weir_limits *limits, const weir_tree *map, weir_error *error);

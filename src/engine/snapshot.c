@@ -1,6 +1,8 @@
 /* The engine's state as bytes.
  *
- *     broker:word sequence:count clock:signed limits knowledge:bytes last_id:count
+ *     broker:word sequence:count clock:signed limits knowledge:bytes
+ *     differs:count [loaded:bytes]   all that is loaded, if that differs from the config's
+ *     last_id:count
  *     count, then for each stream, in order of id:
  *         id:count events:count standing:count, then by standing
  *             0 no longer defined   name:bytes
@@ -16,20 +18,19 @@
  *         4 a query's windows   id:count, then see weir_query_windows_save
  *         5 catching up         id:count sequence:count
  *         6 an inlet's firings  id:count, then see weir_inlet_save_firings
- *         7 loaded knowledge    see weir_loaded_save; it is there if that differs from the config's
- *         8 twins for monitors  id:count, then see weir_twins_save; of a stream without its own
- *         9 twins' details      id:count, then see weir_twins_save_details
- *        10 standings           id:count, then see weir_monitor_save
- *        11 downtime            signed
- *        12 the ledger          memos, up to the end
- *        13 an outage           id:count signed
- *        14 resets              id:count count
- *        15 the broker's name   its bytes
- *        16 holdings            id:count graph
- *        17 marks               id:count, then see weir_marks_save
- *        18 a broker's interests   see weir_subscriber_save
- *        19 generations         standings:count the catalog's:count, up to the end: id:count count
- *        20 a tiling            id:count, then see weir_tiles_save and weir_watch_save
+ *         7 twins for monitors  id:count, then see weir_twins_save; of a stream without its own
+ *         8 twins' details      id:count, then see weir_twins_save_details
+ *         9 standings           id:count, then see weir_monitor_save
+ *        10 downtime            signed
+ *        11 the ledger          memos, up to the end
+ *        12 an outage           id:count signed
+ *        13 resets              id:count count
+ *        14 the broker's name   its bytes
+ *        15 holdings            id:count graph
+ *        16 marks               id:count, then see weir_marks_save
+ *        17 a broker's interests   see weir_subscriber_save
+ *        18 generations         standings:count the catalog's:count, up to the end: id:count count
+ *        19 a tiling            id:count, then see weir_tiles_save and weir_watch_save
  */
 #include "engine/holdings.h"
 #include "engine/loading.h"
@@ -45,7 +46,6 @@ enum {
     WINDOWS_SECTION,
     PROGRESS_SECTION,
     FIRINGS_SECTION,
-    LOADED_SECTION,
     KEPT_SECTION,
     DETAILS_SECTION,
     STANDINGS_SECTION,
@@ -194,10 +194,6 @@ static void save_sections(const weir_engine *engine, weir_buffer *out)
         weir_encode_count(&content, (*stream)->progress);
         put_section(out, PROGRESS_SECTION, &content);
     }
-    if (engine->is_knowledge_changed) {
-        weir_loaded_save(engine, &content);
-        put_section(out, LOADED_SECTION, &content);
-    }
     const weir_memos memos = weir_ledger_list(&engine->ledger, &arena, (weir_slice){0});
     WEIR_EACH (memo, &memos) weir_encode_memo(&content, *memo);
     if (memos.count) put_section(out, LEDGER_SECTION, &content);
@@ -276,8 +272,6 @@ static void load_section(weir_engine *engine, uint64_t tag, weir_decoder *in)
         while (in->rest.length && !in->failed) {
             weir_ledger_set(&engine->ledger, weir_decode_memo(in));
         }
-    } else if (tag == LOADED_SECTION) {
-        weir_loaded_restore(engine, in);
     } else {
         load_stream_section(&engine->catalog, tag, in);
     }
@@ -306,6 +300,13 @@ void weir_engine_save(const weir_engine *engine, weir_buffer *out)
     weir_encode_signed(out, engine->clock);
     weir_encode_limits(out, &engine->limits);
     weir_encode_bytes(out, weir_buffer_slice(&engine->knowledge));
+    weir_encode_count(out, engine->is_knowledge_changed);
+    if (engine->is_knowledge_changed) {
+        weir_buffer loaded = {0};
+        weir_loaded_save(engine, &loaded);
+        weir_encode_bytes(out, weir_buffer_slice(&loaded));
+        weir_buffer_free(&loaded);
+    }
     weir_encode_count(out, engine->catalog.last_id);
 
     const weir_streams all = weir_catalog_list(&engine->catalog);
@@ -373,6 +374,11 @@ weir_status weir_engine_load(weir_engine *engine, weir_slice bytes, weir_error *
     engine->limits = weir_decode_limits(&in);
     weir_entry knowledge = {.kind = WEIR_ENTRY_KNOWLEDGE, .knowledge = weir_decode_bytes(&in)};
     WEIR_TRY(weir_engine_step(engine, &knowledge, NULL, NULL, error));
+    if (weir_decode_count(&in)) { /* Before the windows, or they would all count as outdated. */
+        weir_decoder loaded = {.rest = weir_decode_bytes(&in)};
+        weir_loaded_restore(engine, &loaded);
+        if (loaded.failed) weir_decoder_fail(&in);
+    }
     WEIR_TRY(load_catalog(engine, &in, error));
 
     const weir_streams all = weir_catalog_list(&engine->catalog);

@@ -7,6 +7,7 @@
 
 typedef struct {
     weir_slice key;
+    weir_list_node in_order;
     weir_twin_times times;
     weir_lazy_graph state;
     weir_buffer last; /* See weir_twins_save_details. */
@@ -27,6 +28,7 @@ void weir_twins_free(weir_twins *twins)
         weir_buffer_free(&each->last);
     }
     weir_table_free_all(&twins->by_key);
+    twins->by_silence = (weir_list){0};
     weir_twins_forget(twins, INT64_MAX);
 }
 
@@ -60,7 +62,14 @@ static twin *create_twin(weir_twins *twins, weir_slice key, weir_time time, weir
     twin *created = weir_table_create_named(&twins->by_key, key, sizeof *created);
     created->times = (weir_twin_times){time, now.clock, now};
     created->state.name = twins->graph_name;
+    weir_list_append(&twins->by_silence, &created->in_order);
     return created;
+}
+
+static void hear(weir_twins *twins, twin *heard, weir_instant now)
+{
+    heard->times.heard = now;
+    weir_list_move_to_end(&twins->by_silence, &heard->in_order);
 }
 
 weir_twin_state weir_twins_state_after(const weir_twins *twins, const weir_stream_spec *spec,
@@ -119,10 +128,9 @@ static twin *visit(weir_twins *twins, const weir_event *event, weir_instant now)
 {
     twin *found = weir_table_find_named(&twins->by_key, event->key);
     if (!found) return create_twin(twins, event->key, event->time, now);
-    if (event->time >
-        found->times
-            .time) { /* Not for an equal one, or a clock that is stuck would hold up every timer. */
-                     /* When it was last heard stays the same in its own time. */
+    /* Not for an equal one, or a clock that is stuck would hold up every timer. */
+    if (event->time > found->times.time) {
+        /* When it was last heard stays the same in its own time. */
         found->times.heard.clock +=
             (found->times.time - found->times.arrival) - (event->time - now.clock);
         found->times.time = event->time;
@@ -135,7 +143,7 @@ void weir_twins_set(weir_twins *twins, weir_arena *arena, const weir_event *even
                     const weir_twin_state *state, weir_instant now)
 {
     twin *found = visit(twins, event, now);
-    found->times.heard = now;
+    hear(twins, found, now);
     if (event->stencil && !state->is_merged) {
         weir_lazy_graph_set_event(twins->graphs, &found->state, event);
     } else {
@@ -170,7 +178,7 @@ void weir_twins_gather(weir_twins *twins, const weir_event *event, uint64_t casc
     if (found->cascade != cascade || event->graph.count) note_last(found, event);
     found->cascade = cascade;
     if (event->graph.count == 0) return;
-    found->times.heard = now;
+    hear(twins, found, now);
     weir_encode_graph(
         &found->state.content,
         &(weir_graph){&(weir_quad){.subject = event->root, .predicate = weir_vocabulary->end}, 1,
@@ -228,9 +236,21 @@ void weir_twins_delete(weir_twins *twins, weir_slice key)
     twin *found = weir_table_find_named(&twins->by_key, key);
     if (!found) return;
     weir_table_remove_named(&twins->by_key, found);
+    weir_list_remove(&twins->by_silence, &found->in_order);
     weir_lazy_graph_drop(twins->graphs, &found->state);
     weir_buffer_free(&found->last);
     free(found);
+}
+
+weir_slice weir_twins_quietest(const weir_twins *twins)
+{
+    const twin *first = WEIR_LISTED(twins->by_silence.first, twin, in_order);
+    return first ? first->key : (weir_slice){0};
+}
+
+void weir_twins_renew(weir_twins *twins, weir_slice key, weir_instant now)
+{
+    hear(twins, weir_table_find_named(&twins->by_key, key), now);
 }
 
 bool weir_twins_get(const weir_twins *twins, weir_slice key, weir_arena *arena, weir_graph *state)
@@ -286,9 +306,9 @@ void weir_twins_forget(weir_twins *twins, weir_time arrived_before)
 void weir_twins_save(const weir_twins *twins, weir_buffer *out)
 {
     weir_encode_count(out, twins->by_key.count);
-    size_t cursor = 0;
     weir_buffer state = {0};
-    for (const twin *each; (each = weir_table_next(&twins->by_key, &cursor));) {
+    for (weir_list_node *node = twins->by_silence.first; node; node = node->next) {
+        const twin *each = WEIR_LISTED(node, twin, in_order);
         weir_encode_bytes(out, each->key);
         weir_encode_signed(out, each->times.time);
         state.length = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/codec.h"
+#include "base/list.h"
 #include "engine/definition.h"
 #include "engine/lazy_graph.h"
 #include "rdf/event.h"
@@ -12,6 +13,7 @@ typedef struct {
     weir_lazy_graphs *graphs;
     weir_term graph_name;
     weir_table by_key;
+    weir_list by_silence; /* The longest first. */
     struct weir_past_event *oldest, *newest;
     size_t past_count;
 } weir_twins;
@@ -58,6 +60,12 @@ void weir_twins_gather(weir_twins *twins, const weir_event *event, uint64_t casc
 
 void weir_twins_delete(weir_twins *twins, weir_slice key);
 
+/* The key of the twin that has been silent longest; empty if there is none. */
+weir_slice weir_twins_quietest(const weir_twins *twins);
+
+/* Counts a twin as heard. */
+void weir_twins_renew(weir_twins *twins, weir_slice key, weir_instant now);
+
 /* For replicas of another engine's twins, which have only their triples. The first appends those as
  * weir_encode_graph would, and is false if there is no such twin. */
 bool weir_twins_export(const weir_twins *twins, weir_slice key, weir_buffer *out);
@@ -91,7 +99,7 @@ weir_location weir_twins_location(const weir_twins *twins, weir_slice key);
 void weir_twins_keep(weir_twins *twins, const weir_graph *graph, weir_time arrival);
 void weir_twins_forget(weir_twins *twins, weir_time arrived_before);
 
-/*     count, then for each twin: key:bytes time:signed graph:bytes
+/*     count, then for each twin, the quietest first: key:bytes time:signed graph:bytes
  *     count, then for each kept event: arrival:signed graph:bytes */
 void weir_twins_save(const weir_twins *twins, weir_buffer *out);
 void weir_twins_load(weir_twins *twins, weir_decoder *in, weir_time clock);

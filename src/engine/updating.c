@@ -50,6 +50,20 @@ static const weir_twins *twins_before(const weir_flow *flow, const weir_stream *
                : own;
 }
 
+bool weir_flow_has_room_for_key(weir_flow *flow, weir_stream *stream, const weir_twins *twins,
+                                const weir_event *event)
+{
+    const weir_engine *engine = flow->engine;
+    if (twins->by_key.count < engine->limits.keys || weir_twins_times(twins, event->key)) {
+        return true;
+    }
+    weir_flow_report(flow, stream, event,
+                     "there are %" PRIu64 " twins already, so this key gets none; delete some, or "
+                     "raise `limits.keys`",
+                     engine->limits.keys);
+    return false;
+}
+
 void weir_flow_update_twin(weir_flow *flow, weir_stream *stream, weir_event *event)
 {
     const weir_engine *engine = flow->engine;
@@ -57,7 +71,8 @@ void weir_flow_update_twin(weir_flow *flow, weir_stream *stream, weir_event *eve
     weir_twins *twins = &stream->state->twins;
     const bool moves = spec->state != WEIR_STATE_NONE && !event->late && event->twin &&
                        event->kind == WEIR_UPDATE &&
-                       (stream->audience || !weir_name_is_own(stream->name));
+                       (stream->audience || !weir_name_is_own(stream->name)) &&
+                       weir_flow_has_room_for_key(flow, stream, twins, event);
     weir_twin_state state = {.graph = event->graph};
     if (moves) {
         state = weir_twins_state_after(twins_before(flow, stream, event), spec, flow->arena, event);

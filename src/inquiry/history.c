@@ -1,7 +1,6 @@
 #include "inquiry/history.h"
 
 #include "rdf/encoding.h"
-#include "store/files.h"
 #include "store/segment.h"
 
 weir_status weir_history_read(weir_store *store, weir_sighted sighted, weir_arena *arena,
@@ -28,7 +27,7 @@ weir_streams weir_history_sources(const weir_store *store, weir_arena *arena,
     return sources;
 }
 
-/* ---- Backwards. Tracks are read forwards, so this takes ever longer stretches of them. */
+/* ---- Backwards */
 
 typedef WEIR_VECTOR(weir_sighted) sightings;
 
@@ -40,49 +39,44 @@ static int compare_newest_first(const void *left, const void *right)
                                                   : weir_stream_compare(&a->stream, &b->stream);
 }
 
-static weir_status find_between(const weir_store *store, const weir_stream *stream, uint64_t after,
-                                uint64_t before, sightings *found, weir_error *error)
+/* The last ones of all the streams, newest first. One that is on several may be there twice. */
+static weir_status find_last(const weir_store *store, const weir_streams *streams, uint64_t before,
+                             sightings *found, weir_error *error)
 {
-    enum { AT_ONCE = 256 };
+    enum { AT_ONCE = 1024 };
     weir_log_places places = {0};
-    weir_status status;
-    do {
+    weir_status status = WEIR_OK;
+    found->count = 0;
+    for (size_t i = 0; i < streams->count && status == WEIR_OK; i++) {
         places.count = 0;
-        status = weir_tracks_find(&store->log.tracks, stream->id, after, AT_ONCE, &places, error);
-        WEIR_EACH (place, &places) {
-            if (place->sequence < before) WEIR_PUSH(found, (weir_sighted){stream, *place});
-            after = place->sequence;
-        }
-    } while (status == WEIR_OK && places.count == AT_ONCE && after < before);
+        status = weir_tracks_find_before(&store->log.tracks, streams->items[i]->id, before, AT_ONCE,
+                                         &places, error);
+        WEIR_EACH (place, &places) WEIR_PUSH(found, (weir_sighted){streams->items[i], *place});
+    }
     free(places.items);
+    WEIR_SORT(found, compare_newest_first);
+    if (found->count > AT_ONCE) found->count = AT_ONCE; /* Some may be missing among the rest. */
     return status;
 }
 
 weir_status weir_history_look_back(weir_store *store, const weir_streams *streams, uint64_t before,
                                    weir_history_visitor visitor, weir_error *error)
 {
-    enum { SPAN_MIN = 1 << 8, SPAN_MAX = 1 << 22 };
     sightings found = {0};
     weir_arena arena = {0};
     weir_status status = WEIR_OK;
-    bool goes_on = true;
-    for (uint64_t span = SPAN_MIN; goes_on && status == WEIR_OK && before > 1;
-         span *= span < SPAN_MAX ? 2 : 1) {
-        const uint64_t after = before > span ? before - span - 1 : 0;
-        found.count = 0;
-        for (size_t i = 0; i < streams->count && status == WEIR_OK; i++) {
-            status = find_between(store, streams->items[i], after, before, &found, error);
-        }
-        WEIR_SORT(&found, compare_newest_first);
-        for (size_t i = 0; goes_on && status == WEIR_OK && i < found.count; i++) {
+    for (bool goes_on = true; goes_on;) {
+        status = find_last(store, streams, before, &found, error);
+        goes_on = status == WEIR_OK && found.count;
+        for (size_t i = 0; goes_on && i < found.count; i++) {
             const weir_sighted each = found.items[i];
             const weir_event *event;
-            if (i && each.place.sequence == found.items[i - 1].place.sequence) continue;
+            if (each.place.sequence == before) continue;
+            before = each.place.sequence;
             status = weir_log_read(&store->log, each.place, each.stream->id, &arena, &event, error);
             goes_on = status == WEIR_OK && visitor.visit(visitor.context, event, each);
             weir_arena_reset(&arena);
         }
-        before = after + 1;
     }
     weir_arena_free(&arena);
     free(found.items);
@@ -116,29 +110,6 @@ weir_status weir_history_find(weir_store *store, const weir_streams *streams, ui
 
 /* ---- Forwards */
 
-static weir_status read_segment(const weir_log *log, const weir_segment *segment, weir_buffer *room,
-                                weir_stretch *records, weir_error *error)
-{
-    weir_disk *disk = log->disk;
-    const weir_file_name name = weir_numbered_file(segment->number, ".log");
-    weir_head head;
-    WEIR_TRY(weir_head_read(disk, name.text, WEIR_SEGMENT_MAGIC, room, &head, error));
-    room->length = 0;
-    const size_t length = segment->size - head.end;
-    char *bytes = weir_buffer_reserve(room, length);
-    int file;
-    WEIR_TRY(weir_disk_check(disk,
-                             disk->open(disk, name.text, WEIR_OPEN_READ, &file, &(uint64_t){0}),
-                             "open", name.text, error));
-    const int failure = disk->read(disk, file, head.end, bytes, length);
-    disk->close(disk, file);
-    WEIR_TRY(weir_disk_check(disk, failure, "read", name.text, error));
-    *records = (weir_stretch){log->salt, head.end, {bytes, length}};
-    return weir_stretch_survey(*records).committed_end == segment->size
-               ? WEIR_OK
-               : weir_fail_damaged(disk, name.text, error, "a record fails its check");
-}
-
 weir_status weir_history_scan(weir_store *store, unsigned kinds, weir_replay replay,
                               weir_error *error)
 {
@@ -148,7 +119,10 @@ weir_status weir_history_scan(weir_store *store, unsigned kinds, weir_replay rep
     WEIR_EACH (segment, &store->log.segments) {
         weir_stretch records;
         if (status != WEIR_OK || segment->number < replay.from_segment) continue;
-        status = read_segment(&store->log, segment, &room, &records, error);
+        status = weir_segment_read(store->log.disk, segment->number, segment->size, &room, &records,
+                                   error);
+        if (status == WEIR_OK)
+            status = weir_segment_check(store->log.disk, segment->number, records, error);
         for (weir_slice bytes; status == WEIR_OK && weir_stretch_next(&records, &bytes);) {
             const uint64_t kind = weir_decode_count(&(weir_decoder){.rest = bytes});
             if (kind >= 8 * sizeof kinds || !(kinds >> kind & 1)) continue;

@@ -17,7 +17,6 @@ static weir_status copy_definitions(weir_engine *engine, const weir_catalog *cat
 {
     const weir_streams all = weir_catalog_list(catalog);
     weir_entry entry = {.kind = WEIR_ENTRY_DEFINE, .define = {.is_stored = true}};
-    weir_buffer bytes = {0};
     weir_status status = WEIR_OK;
     WEIR_EACH (stream, &all) {
         const weir_definition *definition = (*stream)->definition;
@@ -27,10 +26,7 @@ static weir_status copy_definitions(weir_engine *engine, const weir_catalog *cat
             continue;
         }
         weir_definition *copy;
-        bytes.length = 0;
-        weir_encode_definition(&bytes, definition);
-        status = weir_decode_definition(&(weir_decoder){.rest = weir_buffer_slice(&bytes)}, &copy,
-                                        error);
+        status = weir_definition_copy(definition, &copy, error);
         if (status == WEIR_OK) WEIR_PUSH(&entry.define.definitions, copy);
     }
     if (status == WEIR_OK) status = weir_engine_step(engine, &entry, NULL, NULL, error);
@@ -39,7 +35,6 @@ static weir_status copy_definitions(weir_engine *engine, const weir_catalog *cat
         if (copy) copy->is_from_config = (*stream)->is_from_config;
     }
     weir_definitions_free(&entry.define.definitions);
-    weir_buffer_free(&bytes);
     free(all.items);
     return status;
 }

@@ -174,6 +174,10 @@ static weir_status trace_step(tracer *self)
         return trace_match(self);
     }
     weir_stream *sender = weir_catalog_find(&self->engine->catalog, event->source);
+    if (sender == self->stream && event->kind == WEIR_DELETE && weir_event_is_made(event)) {
+        put_reason(self, "its twin had been silent for the stream's `expire`");
+        return WEIR_OK;
+    }
     const bool is_sent = definition->kind == WEIR_STREAM && weir_event_is_made(event) &&
                          !weir_name_is_reserved(definition->name);
     put_reason(self, definition->kind != WEIR_STREAM ? "a window of the query closed"

@@ -24,6 +24,12 @@ void weir_network_destroy(weir_network *network)
     free(network);
 }
 
+void weir_network_allow_creating(weir_network *network, bool may_create)
+{
+    network->options.may_create = may_create;
+    network->may_advertise = true;
+}
+
 bool weir_network_is_alone(const weir_network *network)
 {
     return !network->links.count && !network->remotes.count &&

@@ -34,6 +34,9 @@ weir_network *weir_network_create(const weir_network_options *options);
 /* Every link must have been closed. */
 void weir_network_destroy(weir_network *network);
 
+/* Changes the option `may_create`. */
+void weir_network_allow_creating(weir_network *network, bool may_create);
+
 /* Does what is due. Call it after each commit, after anything was done to a link, and several times
  * a second. It needs everything committed. */
 void weir_network_turn(weir_network *network);

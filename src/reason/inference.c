@@ -150,18 +150,23 @@ void weir_inference_derive(weir_inference *self, weir_term triple[3], weir_place
         self->stamp, false);
 }
 
+weir_fact *weir_memory_add_watch(weir_memory *memory, weir_commons *commons,
+                                 const weir_term like[3], weir_places known)
+{
+    weir_facts *watches = &memory->watches;
+    weir_term kept[3];
+    for (size_t place = 0; place < 3; place++) {
+        kept[place] = weir_pool_add(&watches->terms, commons,
+                                    known >> place & 1 ? like[place] : WEIR_NO_TERM);
+    }
+    return weir_facts_add(watches, commons, &watch_filings[known], kept[0], kept[1], kept[2]);
+}
+
 static void watch_for(weir_inference *self, const weir_term like[3], weir_places known)
 {
     weir_fact *watch = find_watch(self, like, known);
     if (!watch) {
-        weir_facts *watches = &self->memory->watches;
-        weir_term kept[3];
-        for (size_t place = 0; place < 3; place++) {
-            kept[place] = weir_pool_add(&watches->terms, self->commons,
-                                        known >> place & 1 ? like[place] : WEIR_NO_TERM);
-        }
-        watch = weir_facts_add(watches, self->commons, &watch_filings[known], kept[0], kept[1],
-                               kept[2]);
+        watch = weir_memory_add_watch(self->memory, self->commons, like, known);
         watch->turn = (uint32_t)(self->rule - self->program->rules->rules.items);
     }
     if (watch->stamp < self->stamp) watch->stamp = self->stamp;

@@ -22,6 +22,10 @@ typedef struct {
     weir_stamp deadline; /* When this expires, recompute. */
 } weir_memory;
 
+/* For the triples that have `like`'s terms in the places that are `known`. */
+weir_fact *weir_memory_add_watch(weir_memory *memory, weir_commons *commons,
+                                 const weir_term like[3], weir_places known);
+
 typedef struct {
     void (*print)(void *context, weir_slice text); /* For the builtin; may be NULL. */
     void *context;

@@ -1,5 +1,6 @@
 #include "reason/reasoner.h"
 
+#include "base/list.h"
 #include "rdf/encoding.h"
 #include "reason/shown.h"
 
@@ -10,6 +11,8 @@ enum { STEPS_PER_FACT = 64 };
 
 typedef struct {
     weir_slice name;
+    weir_list_node in_order;
+    weir_time taken_at; /* The uptime at its last event. */
     weir_window_state window;
     weir_memory memory;
     weir_shown shown;
@@ -24,7 +27,8 @@ struct weir_reasoner {
     weir_showcase showcase;
     weir_program program;
     weir_table groups;
-    group *expected; /* May be NULL. */
+    weir_list by_idleness; /* The longest first. */
+    group *expected;       /* May be NULL. */
     weir_memory background;
     uint64_t background_version, background_work;
     const weir_rule *runaway; /* Set if the background could not be completed. */
@@ -41,6 +45,13 @@ weir_reasoner *weir_reasoner_create(const weir_reasoner_spec *spec, weir_diction
     self->background_version = NO_VERSION;
     weir_program_compile(&self->program, &spec->rules, spec->hidden, spec->name, dictionary);
     return self;
+}
+
+static group *create_group(weir_reasoner *self, weir_slice name)
+{
+    group *created = weir_table_create_named(&self->groups, name, sizeof *created);
+    weir_list_append(&self->by_idleness, &created->in_order);
+    return created;
 }
 
 static void clear_group(weir_reasoner *self, group *cleared)
@@ -82,6 +93,7 @@ void weir_reasoner_forget(weir_reasoner *reasoner, weir_slice name)
     group *found = weir_table_find_named(&reasoner->groups, name);
     if (!found) return;
     weir_table_remove_named(&reasoner->groups, found);
+    weir_list_remove(&reasoner->by_idleness, &found->in_order);
     reasoner->expected = NULL;
     free_group(reasoner, found);
 }
@@ -286,8 +298,17 @@ void weir_reasoner_expect(weir_reasoner *reasoner, weir_slice name, const weir_g
     if (reasoner->expected) weir_facts_prefetch(&reasoner->expected->memory.facts, graph);
 }
 
+static void drop_idle_groups(weir_reasoner *self, weir_time uptime)
+{
+    for (const group *first; (first = WEIR_LISTED(self->by_idleness.first, group, in_order)) &&
+                             first->taken_at <= uptime - self->spec->expire;) {
+        weir_reasoner_forget(self, first->name);
+    }
+}
+
 weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *intake)
 {
+    if (reasoner->spec->expire) drop_idle_groups(reasoner, intake->uptime);
     refresh_background(reasoner, intake);
     if (reasoner->runaway) {
         return (weir_conclusions){.verdict = WEIR_OVERRAN_ON_KNOWLEDGE, .rule = reasoner->runaway};
@@ -296,9 +317,12 @@ weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *
         weir_reasoner_expect(reasoner, intake->group, intake->graph);
     }
     group *current = reasoner->expected;
-    if (!current) {
-        current = weir_table_create_named(&reasoner->groups, intake->group, sizeof *current);
+    if (!current && reasoner->groups.count >= intake->limits->keys) {
+        return (weir_conclusions){.verdict = WEIR_NO_ROOM_FOR_GROUP};
     }
+    if (!current) current = create_group(reasoner, intake->group);
+    current->taken_at = intake->uptime;
+    weir_list_move_to_end(&reasoner->by_idleness, &current->in_order);
     const weir_conclusions conclusions = reason(reasoner, current, intake);
     if (conclusions.verdict >= WEIR_OVERRAN) weir_reasoner_forget(reasoner, intake->group);
     return conclusions;
@@ -306,10 +330,53 @@ weir_conclusions weir_reasoner_take(weir_reasoner *reasoner, const weir_intake *
 
 /* ---- Snapshots */
 
+/* A recomputation would bring them back, but monitors would take all that it derives as renewed. */
+static void save_watches(const weir_memory *memory, weir_stamp horizon, weir_buffer *out)
+{
+    weir_encode_count(out, memory->has_deadline);
+    if (memory->has_deadline) weir_encode_signed(out, memory->deadline);
+    size_t count = 0;
+    WEIR_EACH (watch, &memory->watches.all) count += watch->stamp > horizon;
+    weir_encode_count(out, count);
+    weir_term_context context = {0};
+    WEIR_EACH (watch, &memory->watches.all) {
+        if (watch->stamp <= horizon) continue;
+        for (weir_place place = 0; place < 3; place++) {
+            weir_encode_term(out, &context, place, watch->at[place]);
+        }
+        weir_encode_signed(out, watch->stamp);
+        weir_encode_count(out, watch->turn);
+    }
+}
+
+static void load_watches(weir_reasoner *self, weir_memory *memory, weir_decoder *in,
+                         weir_arena *arena)
+{
+    memory->has_deadline = weir_decode_count(in);
+    if (memory->has_deadline) memory->deadline = weir_decode_signed(in);
+    weir_term_context context = {0};
+    for (size_t count = weir_decode_length(in); count > 0; count--) {
+        weir_term like[3];
+        weir_places known = 0;
+        for (weir_place place = 0; place < 3; place++) {
+            like[place] = weir_decode_term(in, arena, &context, place);
+            known |= like[place] ? 1U << place : 0;
+        }
+        const weir_stamp stamp = weir_decode_signed(in);
+        const uint64_t rule = weir_decode_count(in);
+        if (rule >= self->spec->rules.rules.count) weir_decoder_fail(in);
+        if (in->failed) return;
+        weir_fact *watch = weir_memory_add_watch(memory, &self->program.commons, like, known);
+        watch->stamp = stamp;
+        watch->turn = (uint32_t)rule;
+    }
+}
+
 static void save_group(const weir_reasoner *self, const group *saved, weir_buffer *out)
 {
     const weir_stamp horizon = weir_window_horizon(&self->spec->window, &saved->window);
     weir_encode_bytes(out, saved->name);
+    weir_encode_signed(out, saved->taken_at);
     weir_encode_signed(out, saved->window.event_count);
     weir_encode_signed(out, saved->window.earliest);
     weir_encode_signed(out, saved->window.latest);
@@ -329,25 +396,25 @@ static void save_group(const weir_reasoner *self, const group *saved, weir_buffe
         weir_encode_signed(out, fact->born);
         weir_encode_count(out, fact->flags & WEIR_FACT_SHOWN);
     }
+    save_watches(&saved->memory, horizon, out);
 }
 
 void weir_reasoner_save(const weir_reasoner *reasoner, weir_buffer *out)
 {
     weir_encode_count(out, reasoner->groups.count);
-    size_t cursor = 0;
-    for (const group *each; (each = weir_table_next(&reasoner->groups, &cursor));) {
-        save_group(reasoner, each, out);
+    for (weir_list_node *node = reasoner->by_idleness.first; node; node = node->next) {
+        save_group(reasoner, WEIR_LISTED(node, group, in_order), out);
     }
 }
 
 static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
 {
-    group *loaded = weir_table_create_named(&self->groups, weir_decode_bytes(in), sizeof *loaded);
+    group *loaded = create_group(self, weir_decode_bytes(in));
+    loaded->taken_at = weir_decode_signed(in);
     loaded->window.event_count = weir_decode_signed(in);
     loaded->window.earliest = weir_decode_signed(in);
     loaded->window.latest = weir_decode_signed(in);
-    /* Watches are not saved: a recomputation brings them back. */
-    const bool is_outdated = weir_decode_count(in) || self->program.stratum_count > 1;
+    const bool is_outdated = weir_decode_count(in);
     loaded->knowledge_version =
         is_outdated ? NO_VERSION : weir_quad_store_loaded_version(self->knowledge);
     loaded->compact_by = WEIR_STAMP_DEAD;
@@ -373,6 +440,7 @@ static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
         const bool is_shown = weir_decode_count(in);
         if (is_shown) weir_shown_add(&loaded->shown, &self->showcase, facts, facts->all.count - 1);
     }
+    load_watches(self, &loaded->memory, in, arena);
 }
 
 void weir_reasoner_load(weir_reasoner *reasoner, weir_decoder *in)

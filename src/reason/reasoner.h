@@ -10,6 +10,7 @@ typedef struct {
     weir_slice name;
     weir_rule_set rules;
     weir_window window;
+    weir_time expire;   /* How long a group lasts with no event; 0 for ever. */
     weir_slices hidden; /* Namespaces of predicates and classes not to publish. */
     bool shows_facts;   /* Whether the knowledge base holds each published fact while it holds. */
 } weir_reasoner_spec;
@@ -26,6 +27,7 @@ typedef struct {
     const weir_graph *graph;
     weir_term followed[2]; /* See `renewed`. Without the first there are none. */
     weir_time time, clock;
+    weir_time uptime; /* A clock that stands still while the broker is down. */
     weir_arena *arena;
     weir_budget *budget;
     const weir_limits *limits;
@@ -40,6 +42,7 @@ typedef enum {
     WEIR_OVERRAN,
     WEIR_OVERRAN_ON_KNOWLEDGE,
     WEIR_WINDOW_FULL,
+    WEIR_NO_ROOM_FOR_GROUP,
     WEIR_NOT_STRATIFIED, /* The schema carried a rule's result into its own negation. */
 } weir_verdict;
 
@@ -67,8 +70,11 @@ size_t weir_reasoner_group_count(const weir_reasoner *reasoner);
 
 /* The windows' state, for a snapshot. Load into a new reasoner, once the knowledge is in place.
  *
- *     count, then for each group:
- *         name:bytes events:signed earliest:signed latest:signed outdated:count count, then for
- *         each fact: three terms, stamp:signed asserted:signed born:signed shown:count */
+ *     count, then for each group, the one that has been idle longest first:
+ *         name:bytes uptime:signed events:signed earliest:signed latest:signed outdated:count
+ *         count, then for each fact:
+ *             three terms, stamp:signed asserted:signed born:signed shown:count
+ *         has_deadline:count [deadline:signed]
+ *         count, then for each watch: three terms, stamp:signed rule:count */
 void weir_reasoner_save(const weir_reasoner *reasoner, weir_buffer *out);
 void weir_reasoner_load(weir_reasoner *reasoner, weir_decoder *in);

@@ -5,7 +5,7 @@
 #include "engine/definition.h"
 #include "rdf/vocabulary.h"
 
-enum { DIGEST_SIZE = 32, SECRET_LENGTH_MIN = 16 };
+enum { SECRET_LENGTH_MIN = 16 };
 
 /* ---- Reading */
 
@@ -25,6 +25,7 @@ static weir_status read_right(const weir_provenance *from, const weir_tree *fiel
                                   "on " WEIR_LOADED_KNOWLEDGE ", or on \"*\"");
         }
         WEIR_ARENA_PUSH(from->arena, &token->names[right], pattern);
+        token->rights += weir_checksum(item->text, right);
     }
     return WEIR_OK;
 }
@@ -53,6 +54,7 @@ static weir_status read_token(const weir_provenance *from, const weir_tree *fiel
     }
     const weir_tree *key = weir_tree_get(fields, "key");
     WEIR_TRY(weir_tree_text(key, &token->key, error));
+    token->rights += weir_checksum(token->key, WEIR_RIGHT_COUNT);
     if (!key || (token->key.length && token->names[WEIR_TO_ADMINISTER].count == 0)) return WEIR_OK;
     return weir_tree_fail(key, error,
                           "a token that is limited by key needs one key, and cannot have `admin`");
@@ -82,12 +84,12 @@ weir_status weir_access_read(const weir_provenance *from, const weir_tree *top, 
 
 /* ---- Secrets. Only their digests are compared, so the time that takes tells nothing of them. */
 
-static weir_slice digest_of(weir_slice secret, char room[DIGEST_SIZE])
+static weir_slice digest_of(weir_slice secret, char room[WEIR_SECRET_DIGEST_SIZE])
 {
     if (gnutls_hash_fast(GNUTLS_DIG_SHA256, secret.data, secret.length, room) < 0) {
         weir_allocated(NULL);
     }
-    return (weir_slice){room, DIGEST_SIZE};
+    return (weir_slice){room, WEIR_SECRET_DIGEST_SIZE};
 }
 
 static weir_status unlock(weir_access *access, weir_arena *arena, weir_token *token,
@@ -102,7 +104,7 @@ static weir_status unlock(weir_access *access, weir_arena *arena, weir_token *to
             "its secret must have %d characters or more; `openssl rand -hex 16` makes one",
             SECRET_LENGTH_MIN);
     }
-    token->digest = digest_of(secret, weir_arena_allocate(arena, DIGEST_SIZE));
+    token->digest = digest_of(secret, weir_arena_allocate(arena, WEIR_SECRET_DIGEST_SIZE));
     const weir_token *other = weir_table_find_named(&access->by_digest, token->digest);
     if (other) {
         return weir_fail(error, WEIR_BAD_INPUT, "it has the same secret as `%.*s`",
@@ -125,9 +127,25 @@ weir_status weir_access_unlock(weir_access *access, weir_arena *arena, weir_erro
 
 const weir_token *weir_access_find(const weir_access *access, weir_slice secret)
 {
-    char room[DIGEST_SIZE];
+    char room[WEIR_SECRET_DIGEST_SIZE];
     return secret.length ? weir_table_find_named(&access->by_digest, digest_of(secret, room))
                          : NULL;
+}
+
+weir_warrant weir_token_warrant(const weir_token *token)
+{
+    weir_warrant warrant = {0};
+    if (!token || !token->digest.length) return warrant;
+    memcpy(warrant.digest, token->digest.data, sizeof warrant.digest);
+    warrant.rights = token->rights;
+    return warrant;
+}
+
+bool weir_access_honours(const weir_access *access, const weir_warrant *warrant)
+{
+    const weir_token *token = weir_table_find_named(
+        &access->by_digest, (weir_slice){warrant->digest, sizeof warrant->digest});
+    return token ? token->rights == warrant->rights : access->tokens.count == 0;
 }
 
 /* ---- Rights */

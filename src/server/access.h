@@ -16,8 +16,17 @@ typedef struct {
     weir_slice name;
     weir_secret secret;
     WEIR_VECTOR(weir_text_pattern) names[WEIR_RIGHT_COUNT];
-    weir_slice key; /* Empty unless it is limited to one. */
+    weir_slice key;  /* Empty unless it is limited to one. */
+    uint64_t rights; /* A checksum of those two. */
 } weir_token;
+
+enum { WEIR_SECRET_DIGEST_SIZE = 32 };
+
+/* Stands for a token and all its rights, and can outlive the config. */
+typedef struct {
+    char digest[WEIR_SECRET_DIGEST_SIZE];
+    uint64_t rights;
+} weir_warrant;
 
 /* Starts zeroed. */
 typedef struct {
@@ -37,6 +46,11 @@ weir_status weir_access_unlock(weir_access *access, weir_arena *arena, weir_erro
 
 /* NULL if no token has that secret. */
 const weir_token *weir_access_find(const weir_access *access, weir_slice secret);
+
+weir_warrant weir_token_warrant(const weir_token *token);
+
+/* Whether it allows just what the config that gave the warrant did, or more. */
+bool weir_access_honours(const weir_access *access, const weir_warrant *warrant);
 
 /* A NULL token is that of a broker which has none, and may do anything. */
 bool weir_token_may(const weir_token *token, weir_right right, weir_slice name);

@@ -1,13 +1,9 @@
 /* The life of a request, in libmicrohttpd's callbacks. */
-#include <sys/resource.h>
-
 #include "base/text.h"
-#include "server/request.h"
+#include "server/callers.h"
 
 enum {
-    CONNECTIONS_MAX = 16000,
     CONNECTION_MEMORY = 64 << 10,
-    IDLE_SECONDS_MAX = 60,
     /* Beyond twice `limits.body`, for all bodies together. It is also how much of a body that is
      * refused is read and dropped, so that a client which is still sending gets the reply. */
     SPARE_BYTES = 256 << 20,
@@ -55,6 +51,7 @@ static enum MHD_Result receive(weir_request *request, weir_slice bytes)
 static enum MHD_Result answer(weir_request *request)
 {
     weir_server *server = request->server;
+    weir_caller_note_arrival(request);
     if (!request->response) {
         weir_route_follow(request);
         if (request->has_job) {
@@ -74,6 +71,7 @@ static enum MHD_Result answer(weir_request *request)
             return MHD_YES;
         }
     }
+    weir_settings_drop(&request->settings);
     return MHD_queue_response(request->connection, request->status, request->response);
 }
 
@@ -94,7 +92,13 @@ void weir_request_release(weir_request *request, bool awaits_commit)
  * client can take that. */
 static enum MHD_Result begin(weir_request *request)
 {
-    weir_route_find(request);
+    if (weir_caller_admit(request) == WEIR_OK) {
+        weir_route_find(request);
+    } else {
+        weir_reply_problem(request, MHD_HTTP_TOO_MANY_REQUESTS);
+        weir_reply_header(request, "Connection", "close");
+    }
+    if (request->route) weir_caller_note_token(request);
     const uint64_t limit = request->route ? weir_request_body_limit(request) : 0;
     uint64_t declared;
     if (!weir_slice_to_count(weir_request_header(request, "Content-Length"), &declared) ||
@@ -116,6 +120,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
     if (!request) {
         request = *context = WEIR_NEW(weir_request);
         request->server = server;
+        request->settings = weir_settings_hold(request->server->settings);
         request->connection = connection;
         request->method = weir_slice_of(strcmp(method, "HEAD") == 0 ? "GET" : method);
         split_path(request, weir_slice_of(path));
@@ -132,6 +137,8 @@ static void on_request_end(void *server, struct MHD_Connection *connection, void
     (void)server, (void)connection, (void)reason;
     weir_request *request = *context;
     if (!request) return;
+    weir_caller_note_end(request);
+    weir_settings_drop(&request->settings);
     if (request->response) MHD_destroy_response(request->response);
     drop_body(request);
     weir_arena_free(&request->arena);
@@ -146,22 +153,9 @@ static size_t leave_encoded(void *server, struct MHD_Connection *connection, cha
     return strlen(text);
 }
 
-static unsigned allow_connections(void)
-{
-    enum { FOR_FILES = 64, FOR_CONNECTORS = 4096 };
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) < 0) return FOR_FILES;
-    const rlim_t wanted = CONNECTIONS_MAX + FOR_FILES + FOR_CONNECTORS;
-    files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
-    setrlimit(RLIMIT_NOFILE, &files);
-    const rlim_t left =
-        files.rlim_cur > 2 * (rlim_t)FOR_FILES ? files.rlim_cur - FOR_FILES : files.rlim_cur / 2;
-    return (unsigned)(left < CONNECTIONS_MAX ? left : CONNECTIONS_MAX);
-}
-
 struct MHD_Daemon *weir_daemon_start(weir_server *server, int socket)
 {
-    const weir_access *access = server->options.access;
+    const weir_access *access = server->settings->access;
     struct MHD_OptionItem tls[] = {
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)access->certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)access->key},
@@ -170,8 +164,10 @@ struct MHD_Daemon *weir_daemon_start(weir_server *server, int socket)
     return MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (access->certificate ? MHD_USE_TLS : 0), 0, NULL,
         NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,
-        allow_connections(), MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS_MAX, MHD_OPTION_NOTIFY_COMPLETED,
+        weir_callers_make_room(server), MHD_OPTION_NOTIFY_CONNECTION, weir_on_connection, server,
+        MHD_OPTION_URI_LOG_CALLBACK, weir_on_request_line, server,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)WEIR_IDLE_SECONDS_MAX, MHD_OPTION_NOTIFY_COMPLETED,
         on_request_end, server, MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, server,
         MHD_OPTION_ARRAY, access->certificate ? tls : tls + WEIR_COUNT(tls) - 1, MHD_OPTION_END);
 }

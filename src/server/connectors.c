@@ -59,8 +59,8 @@ weir_status weir_handle_put_connector(weir_request *request)
     WEIR_TRY(weir_yaml_parse(&request->arena, request->text, &tree, error));
     WEIR_TRY(weir_request_name_definition(request, tree));
     const bool existed = weir_hub_find(server->hub, role_of(request), tree->name);
-    WEIR_TRY(weir_connector_compile(role_of(request), tree, NULL, server->options.prefixes, &spec,
-                                    error));
+    WEIR_TRY(weir_connector_compile(role_of(request), tree, NULL, request->settings->prefixes,
+                                    &spec, error));
     WEIR_TRY(weir_hub_define(server->hub, spec, error));
     return reply_definition(request, existed ? MHD_HTTP_OK : MHD_HTTP_CREATED);
 }

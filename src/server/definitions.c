@@ -141,7 +141,7 @@ static weir_status add_to_entry(weir_request *request, weir_tree *tree, weir_ent
     weir_error *error = &request->error;
     WEIR_TRY(weir_request_name_definition(request, tree));
     weir_definition *definition;
-    WEIR_TRY(weir_definition_compile(kind_of(request), tree, request->server->options.prefixes,
+    WEIR_TRY(weir_definition_compile(kind_of(request), tree, request->settings->prefixes,
                                      &definition, error));
     WEIR_PUSH(&entry->define.definitions, definition);
     return weir_check_definer(request, definition);
@@ -244,7 +244,7 @@ weir_status weir_handle_prefixes(weir_request *request)
 {
     weir_buffer body = {0};
     weir_put_char(&body, '{');
-    WEIR_EACH (prefix, &request->server->options.prefixes->all) {
+    WEIR_EACH (prefix, &request->settings->prefixes->all) {
         weir_put_json_name(&body, (*prefix)->name);
         weir_put_json_string(&body, (*prefix)->iri);
     }

@@ -116,6 +116,7 @@ weir_status weir_feed_put(feed *self, weir_arena *arena, weir_slice stream, cons
     if (self->perusal) weir_perusal_put_cursor(self->perusal, &self->cursor);
     if (!self->follows) return weir_event_write(&self->writer, out, arena, stream, event, error);
     weir_buffer text = {.arena = arena};
+    self->writer.prefixes = self->server->settings->prefixes;
     WEIR_TRY(weir_event_write(&self->writer, &text, arena, stream, event, error));
     if (has_id) {
         weir_put_text(out, "id: ");
@@ -135,8 +136,8 @@ bool weir_feed_wants(const feed *self, const weir_event *event)
 {
     const weir_slice watcher = weir_event_watcher(event);
     if (self->watcher.length) return weir_slice_equal(watcher, weir_buffer_slice(&self->watcher));
-    return !self->only_key.length ||
-           weir_slice_equal(watcher.length ? watcher : event->key, self->only_key);
+    return !self->only_key.length || weir_slice_equal(watcher.length ? watcher : event->key,
+                                                      weir_buffer_slice(&self->only_key));
 }
 
 /* Fills until there is something to send or nothing to read. An event may be written as nothing. A
@@ -198,6 +199,8 @@ void weir_feed_free(void *context)
     weir_event_writer_free(&self->writer);
     weir_buffer_free(&self->unsent);
     weir_buffer_free(&self->watcher);
+    weir_buffer_free(&self->only_key);
+    weir_settings_drop(&self->settings);
     free(self);
 }
 
@@ -219,14 +222,15 @@ static weir_status read_watcher(weir_request *request, feed *self, const weir_st
     const weir_engine *engine = weir_request_engine(request);
     weir_error *error = &request->error;
     weir_slice watcher = weir_request_parameter(request, "watcher");
-    self->only_key = weir_token_key(request->token);
-    if (self->only_key.length && watcher.length && !weir_slice_equal(watcher, self->only_key)) {
+    const weir_slice own = weir_token_key(request->token);
+    weir_put(&self->only_key, own);
+    if (own.length && watcher.length && !weir_slice_equal(watcher, own)) {
         return weir_fail(error, WEIR_FORBIDDEN, "this token may read only as the watcher `%.*s`",
-                         WEIR_SHOW(self->only_key));
+                         WEIR_SHOW(own));
     }
-    if (self->only_key.length && stream->monitor &&
+    if (own.length && stream->monitor &&
         (stream->monitor->spec->near || stream->monitor->spec->has_watcher)) {
-        watcher = self->only_key;
+        watcher = own;
     }
     if (watcher.length && !weir_stream_may_have_watchers(&engine->catalog, stream)) {
         return weir_fail(error, WEIR_BAD_INPUT,
@@ -256,8 +260,8 @@ static weir_status prepare(weir_request *request, feed *self)
     WEIR_TRY(weir_request_ensure_stream(request, request->segments[1]));
     WEIR_TRY(weir_catalog_get(&engine->catalog, request->segments[1], &stream, &request->error));
     self->stream = stream->id;
-    self->writer = (weir_event_writer){.prefixes = request->server->options.prefixes,
-                                       .broker = engine->broker};
+    self->writer =
+        (weir_event_writer){.prefixes = request->settings->prefixes, .broker = engine->broker};
     self->follows = weir_slice_find(weir_request_header(request, "Accept"),
                                     WEIR_SLICE("text/event-stream")) != SIZE_MAX;
     WEIR_TRY(weir_request_format(request, WEIR_NDJSON, &self->writer.format));
@@ -267,6 +271,7 @@ static weir_status prepare(weir_request *request, feed *self)
     }
     WEIR_TRY(weir_event_writer_check(&self->writer, &request->error));
     self->writer.is_one_document = !self->follows;
+    if (!self->follows) self->settings = weir_settings_hold(request->settings);
     if (self->follows && self->writer.boundary.kind == WEIR_BOUNDARY_MESSAGE) {
         self->writer.boundary.kind = WEIR_BOUNDARY_UNKNOWN; /* Each event is a message anyway. */
     }

@@ -14,8 +14,10 @@ typedef struct weir_feed {
     weir_server *server;
     struct MHD_Connection *connection;
     weir_stream_id stream;
-    weir_buffer watcher; /* Unless it is empty, only its notifications are read. */
-    weir_slice only_key; /* Of its token. */
+    weir_buffer watcher;  /* Unless it is empty, only its notifications are read. */
+    weir_buffer only_key; /* Of its token. */
+    weir_settings
+        *settings; /* A page keeps to these; a follower has none, and goes by the latest. */
     weir_event_writer writer;
     uint64_t events_left;
     uint64_t remaining; /* Of `limit`, if a page has stopped short of both that and the end. */

@@ -44,6 +44,7 @@ static void detach(weir_store *store, int pipe, pid_t broker)
     if (getppid() != broker) _exit(1);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
+    signal(SIGHUP, SIG_IGN);
     const int folder = weir_folder_let_go(store->options.disk);
     const unsigned kept[] = {(unsigned)(folder < pipe ? folder : pipe),
                              (unsigned)(folder < pipe ? pipe : folder)};
@@ -68,8 +69,9 @@ __attribute__((noreturn)) static void work(const fork_job *job, int pipe, pid_t 
               NULL);
     weir_buffer out = {0};
     weir_error *error = &request->error;
-    const weir_status status = job->answer(
-        request, &(weir_inquiry){options->store, options->prefixes, &request->arena, &out, error});
+    const weir_status status =
+        job->answer(request, &(weir_inquiry){options->store, request->settings->prefixes,
+                                             &request->arena, &out, error});
     error->status = status;
     error->file = NULL;
     weir_put_char(&out, '\n');

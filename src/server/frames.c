@@ -42,4 +42,5 @@ void weir_frames_free(weir_frames *frames)
 {
     free(frames->frames);
     free(frames->ring);
+    *frames = (weir_frames){0};
 }

@@ -124,7 +124,7 @@ weir_term weir_request_graph_name(weir_request *request, weir_slice text)
     const weir_term expanded =
         weir_iri_is_evident(text)
             ? WEIR_NO_TERM
-            : weir_expand_prefixed(&request->arena, request->server->options.prefixes, text);
+            : weir_expand_prefixed(&request->arena, request->settings->prefixes, text);
     if (expanded) text = weir_node_text(expanded);
     return weir_iri_is_valid(text) ? weir_term_iri(&request->arena, text) : WEIR_NO_TERM;
 }
@@ -206,7 +206,7 @@ static weir_status read_document(graph_job *self, weir_part_of_body part)
     }
     weir_graph quads = {0};
     WEIR_TRY(is_geojson
-                 ? weir_geojson_read(&reading, request->server->options.prefixes, part.text, &quads)
+                 ? weir_geojson_read(&reading, request->settings->prefixes, part.text, &quads)
                  : weir_document_read(&reading, &framing, part.text,
                                       &(weir_prefixes){.arena = arena}, &quads));
     const uint64_t scope = weir_checksum(part.text, weir_checksum(weir_node_text(name), 0));
@@ -236,7 +236,7 @@ weir_status weir_handle_graph(weir_request *request)
     job->run = job->writes ? run_write : run_read;
     job->reply = job->writes ? reply_to_write : reply_to_read;
     WEIR_TRY(find_name(self));
-    self->asking.prefixes = request->server->options.prefixes;
+    self->asking.prefixes = request->settings->prefixes;
     if (!job->writes) {
         WEIR_TRY(weir_request_document_format(request, self->name ? WEIR_TURTLE : WEIR_TRIG,
                                               &self->asking.graph_format));

@@ -18,7 +18,7 @@ static bool is_from_this_machine(const weir_request *request)
 unsigned weir_authenticate(weir_request *request)
 {
     static const weir_token nobody = {.name = {"nobody", 6}};
-    const weir_access *access = request->server->options.access;
+    const weir_access *access = request->settings->access;
     if (access->tokens.count == 0) {
         if (is_from_this_machine(request)) return 0;
         weir_error_set(

@@ -103,7 +103,7 @@ weir_status weir_handle_post_notification(weir_request *request)
 {
     weir_stream *stream;
     const weir_status found = weir_request_stream(request, &stream);
-    if (found != WEIR_NOT_FOUND || !request->server->options.auto_create) WEIR_TRY(found);
+    if (found != WEIR_NOT_FOUND || !request->settings->auto_create) WEIR_TRY(found);
     if (stream) WEIR_TRY(weir_stream_check_publishable(stream, &request->error));
     return answer_post(request, request->segments[1], NULL);
 }

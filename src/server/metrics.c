@@ -135,7 +135,7 @@ typedef struct {
     uint64_t value;
 } reading;
 
-enum { COMMON_FIGURE_COUNT = 6, BROKER_FIGURE_COUNT = 12 };
+enum { COMMON_FIGURE_COUNT = 11, BROKER_FIGURE_COUNT = 17 };
 
 /* In place of those of the log. */
 static void read_node(const weir_work *work, bool can_publish, reading *readings)
@@ -167,6 +167,14 @@ static void read_broker(const survey *self, reading readings[BROKER_FIGURE_COUNT
          server->refusal_count},
         {{"denied_requests", "Requests that were answered with 401 or 403", false},
          server->denial_count},
+        {{"connections", "Connections that are open", true}, server->caller_count},
+        {{"refused_connections", "Connections that were past `limits.connections`", false},
+         server->turned_away_count},
+        {{"slow_requests", "Requests that were cut off at `limits.request_time`", false},
+         server->slow_count},
+        {{"reloads", "Times that the config was reloaded", false}, server->reload_count},
+        {{"failed_reloads", "Times that it could not be, and the old one stayed", false},
+         server->failed_reload_count},
         {{"followers", "Clients that follow a stream", true}, server->follower_count},
         {{"knowledge_triples", "Triples that have been loaded", true},
          weir_quad_store_count(catalog->knowledge, WEIR_LOADED)},
@@ -306,8 +314,8 @@ weir_status weir_handle_status(weir_request *request)
     weir_buffer body = {0};
     weir_put_text(&body, "{\"version\":\"" WEIR_VERSION "\"");
     weir_put_last_cursor(&body, request->server);
-    if (request->server->options.name.length) {
-        weir_put_json_text_field(&body, "name", request->server->options.name);
+    if (request->settings->name.length) {
+        weir_put_json_text_field(&body, "name", request->settings->name);
     }
     survey surveyed;
     reading readings[BROKER_FIGURE_COUNT];

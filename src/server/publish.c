@@ -77,7 +77,7 @@ weir_status weir_request_publish(weir_request *request, weir_slice stream, weir_
     weir_delivery *delivery = &entry->publish.delivery;
     entry->kind = WEIR_ENTRY_PUBLISH;
     entry->publish.stream = stream;
-    entry->publish.may_create = request->server->options.auto_create;
+    entry->publish.may_create = request->settings->auto_create;
     if (!delivery->source.length) delivery->source = WEIR_SLICE("http");
     delivery->idempotency_key = weir_request_header(request, "Idempotency-Key");
     if (weir_utf8_valid_length(delivery->idempotency_key) < delivery->idempotency_key.length) {
@@ -129,7 +129,7 @@ weir_status weir_handle_publish(weir_request *request)
     WEIR_TRY(weir_request_ensure_stream(request, name));
     weir_status found = weir_catalog_get(catalog, name, &stream, &request->error);
     if (found == WEIR_OK) found = weir_stream_check_publishable(stream, &request->error);
-    if (found != WEIR_OK && (found != WEIR_NOT_FOUND || !request->server->options.auto_create)) {
+    if (found != WEIR_OK && (found != WEIR_NOT_FOUND || !request->settings->auto_create)) {
         return found;
     }
     weir_entry entry;

@@ -6,17 +6,23 @@
 
 #include "connect/hub.h"
 #include "server/frames.h"
+#include "server/identity.h"
 #include "server/server.h"
 #include "syntax/headers.h"
 #include "syntax/shapes.h"
 
 typedef struct weir_request weir_request;
 
+#define WEIR_TICK (WEIR_SECOND / 4)
+
 struct weir_server {
     weir_server_options options;
+    weir_settings *settings;
+    weir_identity *identity; /* NULL without TLS. */
+    weir_limits limits;      /* The engine's, which hold while that is being recovered too. */
     struct event_base *loop;
     struct MHD_Daemon *daemon;
-    struct event *activity, *timeout, *tick, *signals[2], *job_done;
+    struct event *activity, *timeout, *tick, *signals[3], *job_done;
     WEIR_VECTOR(struct weir_job *) jobs; /* In the order they came. */
     int job_signal;
     WEIR_VECTOR(struct weir_fork *) forks;    /* Likewise. */
@@ -41,6 +47,9 @@ struct weir_server {
     weir_time started, maintain_after, catch_up_after;
     weir_time listened_at, pulsed_at;
     uint64_t failure_count; /* The store's, at the last pulse. */
+    weir_list callers;      /* See server/callers.h. */
+    uint64_t caller_count, excess_count, caller_room;
+    uint64_t turned_away_count, slow_count, reload_count, failed_reload_count;
     uint64_t follower_count;
     uint64_t denial_count;  /* Requests that were answered with 401 or 403. */
     uint64_t refusal_count; /* Messages that a publisher got an error for. */
@@ -50,6 +59,7 @@ enum { WEIR_SEGMENTS_MAX = 12 };
 
 struct weir_request {
     weir_server *server;
+    weir_settings *settings; /* These and the token last until its reply is under way. */
     struct MHD_Connection *connection;
     weir_arena arena;
     weir_slice method;
@@ -80,7 +90,7 @@ static inline weir_engine *weir_request_engine(const weir_request *request)
 
 static inline weir_slice weir_server_scheme(const weir_server *server)
 {
-    return server->options.access->certificate ? WEIR_SLICE("https://") : WEIR_SLICE("http://");
+    return server->identity ? WEIR_SLICE("https://") : WEIR_SLICE("http://");
 }
 
 /* Both are empty if absent. */
@@ -200,7 +210,7 @@ weir_handler weir_handle_trs, weir_handle_trs_base, weir_handle_trs_log;
 weir_handler weir_handle_list_connectors, weir_handle_get_connector, weir_handle_put_connector,
     weir_handle_delete_connector, weir_handle_connector_status, weir_handle_resend;
 weir_handler weir_handle_link_push, weir_handle_link_poll;
-weir_handler weir_handle_health, weir_handle_metrics, weir_handle_status;
+weir_handler weir_handle_health, weir_handle_metrics, weir_handle_status, weir_handle_backup;
 
 /* Writes the comments that introduce a metric, and returns its whole name. */
 const char *weir_introduce_metric(weir_buffer *out, weir_arena *arena, const char *name,

@@ -10,7 +10,7 @@
 static weir_status reply(weir_request *request, weir_format usual, const weir_graph *graph,
                          bool is_tagged)
 {
-    weir_asking asking = {.prefixes = request->server->options.prefixes};
+    weir_asking asking = {.prefixes = request->settings->prefixes};
     WEIR_TRY(weir_request_document_format(request, usual, &asking.graph_format));
     weir_buffer body = {0};
     if (weir_answer_write_graph(graph, &asking, &request->arena, &body, &request->error) !=

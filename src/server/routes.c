@@ -70,6 +70,7 @@ static const route routes[] = {
     {"GET", "contexts/*", NULL, weir_handle_get_context, ""},
     {"PUT", "contexts/*", weir_for_admins_of_all, weir_handle_put_context, ""},
     {"DELETE", "contexts/*", weir_for_admins_of_all, weir_handle_delete_context, ""},
+    {"GET", "backup", weir_for_admins_of_all, weir_handle_backup, ""},
     {"GET", "healthz", weir_for_anyone, weir_handle_health, ""},
     {"GET", "metrics", weir_for_readers_of_all, weir_handle_metrics, ""},
     {"GET", "status", weir_for_readers_of_all, weir_handle_status, ""},
@@ -152,9 +153,8 @@ static bool is_link(const weir_request *request)
 
 uint64_t weir_request_body_limit(const weir_request *request)
 {
-    const weir_engine *engine = weir_request_engine(request);
-    const weir_limits limits = engine ? engine->limits : WEIR_DEFAULT_LIMITS;
-    return is_link(request) ? WEIR_LINK_BODY_MAX : is_load(request) ? limits.load : limits.body;
+    const weir_limits *limits = &request->server->limits;
+    return is_link(request) ? WEIR_LINK_BODY_MAX : is_load(request) ? limits->load : limits->body;
 }
 
 static weir_status check_size(weir_request *request, uint64_t size)
@@ -223,7 +223,8 @@ void weir_route_follow(weir_request *request)
     const route *found = request->route;
     if (request->is_overloaded) {
         weir_error_set(&request->error, WEIR_NOWHERE, WEIR_TOO_LARGE,
-                       "too much is being sent at once; try again shortly");
+                       "the bodies on their way in have over 256 MB and twice `limits.body` in "
+                       "all; try again shortly");
         weir_reply_problem(request, MHD_HTTP_TOO_MANY_REQUESTS);
     } else if (handle(request, found) != WEIR_OK) {
         weir_reply_problem(request, 0);

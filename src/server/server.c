@@ -9,13 +9,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "server/callers.h"
 #include "server/clustering.h"
 #include "server/forks.h"
 #include "server/heap.h"
 #include "server/jobs.h"
 #include "server/roster.h"
 
-enum { TICK_MICROSECONDS = 250000, TICKS_PER_BEAT = 60 };
+enum { TICKS_PER_BEAT = 60 };
 
 weir_time weir_wall_clock(void)
 {
@@ -41,7 +42,7 @@ static void pulse(weir_server *server, weir_time now)
                                                                                  : WEIR_MINUTE;
     weir_entry entry = {.kind = WEIR_ENTRY_PULSE,
                         .clock = now,
-                        .downtime = gap > WEIR_SECOND ? gap - TICK_MICROSECONDS : 0};
+                        .downtime = gap > WEIR_SECOND ? gap - WEIR_TICK : 0};
     if (gap > 0) server->listened_at = now;
     weir_hub_pulse(server->hub, now, entry.downtime);
     if (now - server->pulsed_at < period && !(entry.downtime && monitors->silence_count)) return;
@@ -171,12 +172,14 @@ static void on_tick(evutil_socket_t socket, short what, void *context)
         weir_cluster_tick(server->options.cluster, &server->failure) != WEIR_OK) {
         event_base_loopbreak(server->loop);
     }
+    if (store->engine) server->limits = store->engine->limits; /* Any node may change them. */
     if (store->engine) weir_print_warnings(server);
     weir_hub_stir_network(server->hub);
     if (++server->tick_count % TICKS_PER_BEAT == 0) {
         weir_feeds_wake_all(server, true);
         weir_rosters_drop(server, now - 10 * WEIR_MINUTE);
     }
+    weir_callers_hurry(server);
     turn(socket, what, server);
 }
 
@@ -191,6 +194,15 @@ static void on_signal(evutil_socket_t signal, short what, void *context)
 {
     (void)signal, (void)what;
     event_base_loopbreak(((weir_server *)context)->loop);
+}
+
+static void on_hang_up(evutil_socket_t signal, short what, void *context)
+{
+    weir_server *server = context;
+    commit(server);
+    const bool has_reloaded = server->options.reload(server->options.context, server);
+    ++*(has_reloaded ? &server->reload_count : &server->failed_reload_count);
+    turn(signal, what, server);
 }
 
 static struct event *watch(weir_server *server, int socket, short what, event_callback_fn callback,
@@ -233,8 +245,11 @@ static void destroy(weir_server *server)
     if (server->daemon) MHD_stop_daemon(server->daemon);
     if (server->options.cluster) weir_cluster_detach(server->options.cluster);
     weir_hub_destroy(server->hub);
+    weir_identity_drop(server->identity);
+    weir_settings_drop(&server->settings);
     struct event *const events[] = {server->activity,   server->timeout,    server->tick,
-                                    server->signals[0], server->signals[1], server->job_done};
+                                    server->signals[0], server->signals[1], server->signals[2],
+                                    server->job_done};
     for (size_t i = 0; i < WEIR_COUNT(events); i++) {
         if (events[i]) event_free(events[i]);
     }
@@ -274,21 +289,18 @@ static weir_status start_hub(weir_server *server, weir_error *error)
 
 static weir_status start_serving(weir_server *self, int socket, weir_error *error)
 {
+    WEIR_TRY(weir_identity_create(self->settings->access, &self->identity, error));
     self->daemon = weir_daemon_start(self, socket);
-    if (!self->daemon && self->options.access->certificate) {
-        return weir_fail(error, WEIR_BAD_INPUT,
-                         "cannot serve TLS; `cert` must be a PEM certificate, and `key` its PEM "
-                         "key, with no passphrase");
-    }
     if (!self->daemon || self->job_signal < 0) {
         return weir_fail(error, WEIR_IO_FAILED, "cannot start the HTTP server");
     }
     self->activity =
         watch(self, MHD_get_daemon_info(self->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
               EV_READ | EV_PERSIST, turn, NULL);
-    self->tick = watch(self, -1, EV_PERSIST, on_tick, &(struct timeval){0, TICK_MICROSECONDS});
+    self->tick = watch(self, -1, EV_PERSIST, on_tick, &(struct timeval){0, WEIR_TICK});
     self->signals[0] = watch(self, SIGINT, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
     self->signals[1] = watch(self, SIGTERM, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
+    self->signals[2] = watch(self, SIGHUP, EV_SIGNAL | EV_PERSIST, on_hang_up, NULL);
     self->job_done = watch(self, self->job_signal, EV_READ | EV_PERSIST, on_job_done, NULL);
     return weir_store_commit(self->options.store, error);
 }
@@ -301,14 +313,16 @@ weir_status weir_server_start(const weir_server_options *options, int socket, we
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     self->options = *options;
+    self->settings = weir_settings_hold(options->settings);
+    self->limits = store->engine->limits;
     self->started = weir_wall_clock();
     self->listened_at = self->pulsed_at = store->engine->clock;
     self->job_signal = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     self->loop = weir_allocated(event_base_new());
     self->timeout = watch(self, -1, 0, turn, NULL);
     self->hub = weir_hub_create(&(weir_hub_options){
-        store, self->loop, options->prefixes, &options->access->hosts, weir_wall_clock,
-        weir_server_apply, commit_soon, self, options->auto_create});
+        store, self->loop, self->settings->prefixes, &self->settings->access->hosts,
+        weir_wall_clock, weir_server_apply, commit_soon, self, self->settings->auto_create});
     store->unloading = on_unloading;
     store->grew = on_growth;
     store->dropping = on_dropping;
@@ -342,6 +356,7 @@ weir_status weir_server_run(weir_server *server, weir_error *error)
     enum { LAST_TURNS = 8 };
     turn(-1, 0, server);
     event_base_dispatch(server->loop);
+    event_del(server->signals[2]);
     wind_down(server);
     server->is_stopping = true;
     commit(server);

@@ -2,21 +2,21 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "server/access.h"
+#include "server/settings.h"
 #include "store/store.h"
+
+typedef struct weir_server weir_server;
 
 typedef struct {
     weir_store *store;
-    weir_prefixes *prefixes; /* For definitions, and to shorten what is written. */
-    weir_slice name;         /* The broker's IRI; may be empty. */
-    bool auto_create;
-    const weir_access *access;
-    weir_connector_specs
-        *connectors;       /* The config's, which it takes; NULL if there is no config. */
+    weir_settings *settings;
+    /* The config's, which it takes; NULL if there is no config. */
+    weir_connector_specs *connectors;
     weir_cluster *cluster; /* NULL unless the store is that of one of its nodes. */
+    /* Called on SIGHUP, with everything committed. False if it has changed nothing. */
+    bool (*reload)(void *context, weir_server *server);
+    void *context;
 } weir_server_options;
-
-typedef struct weir_server weir_server;
 
 /* A socket that listens on HOST:PORT, and its URL with the port that it got. */
 typedef struct {
@@ -39,5 +39,13 @@ weir_status weir_server_start(const weir_server_options *options, int socket, we
 /* Serves until SIGINT or SIGTERM. Then it answers what it has taken in, and frees itself. It fails
  * if it is a node that has had to stop. */
 weir_status weir_server_run(weir_server *server, weir_error *error);
+
+/* For `reload`. The first changes nothing, and goes by the catalog as it is to be. The second takes
+ * the connectors, commits, and only if all that succeeds holds the settings. */
+weir_status weir_server_check(weir_server *server, const weir_settings *settings,
+                              const weir_connector_specs *connectors, const weir_catalog *catalog,
+                              weir_error *error);
+weir_status weir_server_adopt(weir_server *server, weir_settings *settings,
+                              weir_connector_specs *connectors, weir_error *error);
 
 weir_time weir_wall_clock(void);

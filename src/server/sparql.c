@@ -17,7 +17,7 @@ typedef struct {
 static weir_sparql_options options_of(weir_request *request)
 {
     return (weir_sparql_options){.arena = &request->arena,
-                                 .prefixes = request->server->options.prefixes,
+                                 .prefixes = request->settings->prefixes,
                                  .error = &request->error};
 }
 
@@ -188,7 +188,7 @@ weir_status weir_handle_sparql(weir_request *request)
     self->asking = (weir_asking){.results_format = results < 0 ? WEIR_RESULTS_FORMAT_COUNT
                                                                : (weir_results_format)results,
                                  .graph_format = weir_request_graph_format(request, WEIR_TURTLE),
-                                 .prefixes = request->server->options.prefixes};
+                                 .prefixes = request->settings->prefixes};
     weir_parameters parameters = weir_request_parameters(request);
     bool is_union = true;
     WEIR_TRY(find_text(self, &parameters));

@@ -20,7 +20,7 @@ weir_status weir_request_twin(weir_request *request, weir_addressed_twin *twin)
     const weir_status found =
         weir_catalog_get(&weir_request_engine(request)->catalog, request->segments[1],
                          &twin->stream, &request->error);
-    if (!request->server->options.auto_create || !weir_slice_is(request->method, "PUT")) {
+    if (!request->settings->auto_create || !weir_slice_is(request->method, "PUT")) {
         WEIR_TRY(found);
     }
     if (weir_utf8_valid_length(twin->key) < twin->key.length) {
@@ -279,7 +279,7 @@ static weir_status run_patch(weir_request *request, const weir_addressed_twin *t
 
 static weir_status patch_by_sparql(weir_request *request, const weir_addressed_twin *twin)
 {
-    const weir_sparql_options options = {&request->arena, request->server->options.prefixes,
+    const weir_sparql_options options = {&request->arena, request->settings->prefixes,
                                          weir_node_text(twin->iri), &request->error};
     weir_update update;
     patched_state result = {.arena = &request->arena};

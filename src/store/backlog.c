@@ -7,8 +7,6 @@
 #include "rdf/encoding.h"
 #include "store/files.h"
 
-#define SPILL_MAGIC "weir.spl"
-
 enum { FILE_SIZE = 1 << 20, PLACES_AT_ONCE = 1024, DIGITS = 16 };
 
 typedef struct weir_spilled {
@@ -134,7 +132,7 @@ static weir_status load(weir_backlog *backlog, const weir_spill_file *file, weir
     const weir_file_name name = name_of(backlog->reader, file);
     weir_head head;
     unload(backlog);
-    WEIR_TRY(weir_head_read(disk, name.text, SPILL_MAGIC, &backlog->room, &head, error));
+    WEIR_TRY(weir_head_read(disk, name.text, WEIR_SPILL_FILE, &backlog->room, &head, error));
     weir_arena arena = {0};
     weir_decoder in = {.rest = head.content};
     while (in.rest.length && !in.failed) {
@@ -275,7 +273,7 @@ static weir_status spill_one(spiller *self, weir_spilling *spilling, weir_log_pl
     if (spilling->keeps && !spilling->keeps(spilling->context, &self->arena, &event)) {
         return WEIR_OK;
     }
-    if (self->file.count++ == 0) weir_head_begin(&self->bytes, SPILL_MAGIC);
+    if (self->file.count++ == 0) weir_head_begin(&self->bytes, WEIR_SPILL_FILE);
     weir_buffer encoded = {.arena = &self->arena};
     weir_encode_event(&encoded, &event);
     weir_encode_signed(&self->bytes, event.arrival);

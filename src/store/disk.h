@@ -25,8 +25,13 @@ struct weir_disk {
 
 #define WEIR_NO_FILE (-1)
 
-/* Opens a real folder, making it if need be, and locks it against other processes. */
+/* Opens a real folder, making it if need be, and locks it against other processes. Fails with
+ * WEIR_CONFLICT if one has it. */
 weir_status weir_folder_open(const char *path, weir_disk **disk, weir_error *error);
+
+/* Opens one that is there, such as a backup's, with no lock. */
+weir_status weir_folder_visit(const char *path, weir_disk **disk, weir_error *error);
+
 /* For a child process, which is to read the folder and have no share in its lock. Gives the one
  * descriptor that it needs. */
 int weir_folder_let_go(weir_disk *disk);

@@ -135,24 +135,42 @@ static int make_folders(char *path)
     return failure == EEXIST ? 0 : failure;
 }
 
-weir_status weir_folder_open(const char *path, weir_disk **disk, weir_error *error)
+static int open_folder(const char *path, bool is_own, weir_disk **disk)
 {
     folder *self = weir_allocate(sizeof *self + strlen(path) + 1);
     memcpy(self->path, path, strlen(path) + 1);
     self->disk =
         (weir_disk){self->path, open_file,   close_file,  read_file,   write_file, truncate_file,
                     sync_file,  rename_file, remove_file, sync_folder, list_files, free_bytes};
-    int failure = make_folders(self->path);
+    int failure = is_own ? make_folders(self->path) : 0;
     self->descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (!failure) failure = outcome(self->descriptor);
-    if (!failure) failure = outcome(flock(self->descriptor, LOCK_EX | LOCK_NB));
+    if (!failure && is_own) failure = outcome(flock(self->descriptor, LOCK_EX | LOCK_NB));
     *disk = failure ? NULL : &self->disk;
+    if (failure) weir_folder_close(&self->disk);
+    return failure;
+}
+
+weir_status weir_folder_open(const char *path, weir_disk **disk, weir_error *error)
+{
+    const int failure = open_folder(path, true, disk);
     if (!failure) return WEIR_OK;
-    weir_folder_close(&self->disk);
-    return weir_fail(error, WEIR_IO_FAILED, "cannot use the data folder %s: %s", path,
-                     failure == EWOULDBLOCK
-                         ? "another weir is using it; stop that one, or choose another with --data"
-                         : strerror(failure));
+    if (failure != EWOULDBLOCK) {
+        return weir_fail(error, WEIR_IO_FAILED, "cannot use the data folder %s: %s", path,
+                         strerror(failure));
+    }
+    return weir_fail(error, WEIR_CONFLICT,
+                     "cannot use the data folder %s: another weir is using it; stop that one, or "
+                     "choose another with --data",
+                     path);
+}
+
+weir_status weir_folder_visit(const char *path, weir_disk **disk, weir_error *error)
+{
+    const int failure = open_folder(path, false, disk);
+    if (!failure) return WEIR_OK;
+    return weir_fail(error, WEIR_IO_FAILED, "cannot open the folder %s: %s", path,
+                     strerror(failure));
 }
 
 int weir_folder_let_go(weir_disk *disk)

@@ -78,7 +78,7 @@ weir_status weir_log_create_segment(weir_log *log, uint64_t number, weir_error *
 {
     const weir_file_name name = weir_numbered_file(number, ".log");
     weir_buffer head = {0};
-    weir_head_begin(&head, WEIR_SEGMENT_MAGIC);
+    weir_head_begin(&head, WEIR_SEGMENT_FILE);
     weir_encode_word(&head, log->salt);
     weir_encode_count(&head, number);
     weir_head_end(&head);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/entry.h"
+#include "store/files.h"
 #include "store/tracks.h"
 
 /* Read these fields freely. */
@@ -14,7 +15,10 @@ typedef struct {
     uint64_t head_size;    /* Of the last segment. */
     weir_time first_clock; /* Of the last segment's first event; 0 if it has none. */
     weir_buffer pending;   /* Appended since the last commit. */
-    uint64_t torn_bytes;   /* Cut from the tail when it was opened. */
+    struct {
+        uint64_t size;
+        weir_file_name segment, copy; /* The latter is empty if the disk was full. */
+    } torn;                           /* What was cut from the tail when it was opened. */
     struct {
         int file;
         uint64_t segment, offset;
@@ -33,6 +37,10 @@ typedef struct {
 weir_status weir_log_open(weir_log *log, weir_disk *disk, uint64_t new_salt, weir_replay replay,
                           weir_error *error);
 void weir_log_close(weir_log *log);
+
+/* Fails if retention has dropped a segment that a replay needs. */
+weir_status weir_check_covered(const weir_disk *disk, uint64_t first_replayed, uint64_t first_kept,
+                               weir_error *error);
 
 static inline weir_segment *weir_log_last(const weir_log *log)
 {

@@ -11,7 +11,9 @@ typedef struct {
     weir_replay replay;
     weir_error *error;
     weir_buffer room;
-    weir_file_name name; /* Of the segment at hand. */
+    /* Of the segment at hand. */
+    weir_file_name name;
+    bool tracks, replays;
 } recovery;
 
 static weir_status check(const recovery *self, int failure, const char *verb)
@@ -21,40 +23,29 @@ static weir_status check(const recovery *self, int failure, const char *verb)
 
 static weir_status find_last_number(recovery *self, uint64_t first_kept, uint64_t *last)
 {
-    weir_arena arena = {0};
-    weir_slices names = {0};
-    const weir_status status =
-        check(self, self->log->disk->list(self->log->disk, &arena, &names), "list");
+    weir_store_files files;
+    const weir_status status = weir_list_store_files(self->log->disk, &files, self->error);
     *last = 0;
-    WEIR_EACH (name, &names) {
-        uint64_t number;
-        if (!weir_slice_to_count(weir_slice_split(name, '.'), &number) ||
-            !weir_slice_is(*name, "log")) {
-            continue;
-        }
-        if (number < first_kept) weir_log_remove_files(self->log, number);
-        if (number > *last) *last = number;
+    WEIR_EACH (file, &files) {
+        if (file->kind != WEIR_SEGMENT_FILE) continue;
+        if (file->number < first_kept) weir_log_remove_files(self->log, file->number);
+        *last = file->number;
     }
-    weir_arena_free(&arena);
+    free(files.items);
     return status;
 }
 
 static weir_status add_segment(recovery *self, uint64_t number)
 {
     weir_log *log = self->log;
-    weir_head head;
+    weir_stretch records;
+    uint64_t size;
     self->name = weir_numbered_file(number, ".log");
-    WEIR_TRY(weir_head_read(log->disk, self->name.text, WEIR_SEGMENT_MAGIC, &self->room, &head,
-                            self->error));
-    weir_decoder in = {.rest = head.content};
-    const uint64_t salt = weir_decode_word(&in);
-    if (log->segments.count == 0) log->salt = log->tracks.salt = salt;
-    if (salt != log->salt || weir_decode_count(&in) != number) {
-        return weir_fail_damaged(log->disk, self->name.text, self->error,
-                                 "it belongs to another log, or has been renamed");
-    }
-    WEIR_PUSH(&log->segments, (weir_segment){.number = number, .size = head.file_size});
-    log->head_size = head.end;
+    WEIR_TRY(weir_segment_read_head(log->disk, number, &self->room, &records, &size, self->error));
+    if (log->segments.count == 0) log->salt = log->tracks.salt = records.salt;
+    WEIR_TRY(weir_segment_check_salt(log->disk, number, records.salt, log->salt, self->error));
+    WEIR_PUSH(&log->segments, (weir_segment){.number = number, .size = size});
+    log->head_size = records.offset;
     log->first_clock = 0;
     return WEIR_OK;
 }
@@ -68,80 +59,72 @@ static weir_status cut_tail(recovery *self, weir_stretch all, weir_survey survey
     const weir_slice tail = weir_slice_after(all.bytes, survey.committed_end - all.offset);
     char ending[32];
     snprintf(ending, sizeof ending, ".%" PRIu64 ".torn", survey.committed_end);
-    const weir_status saved = weir_file_replace(
-        log->disk, weir_numbered_file(last->number, ending).text, tail, self->error);
+    const weir_file_name name = weir_numbered_file(last->number, ending);
+    const weir_status saved = weir_file_replace(log->disk, name.text, tail, self->error);
     if (saved != WEIR_OK && saved != WEIR_DISK_FULL) {
         return saved; /* A full disk explains a tear. */
     }
-    log->torn_bytes = tail.length;
+    log->torn.size = tail.length;
+    log->torn.segment = self->name;
+    if (saved == WEIR_OK) log->torn.copy = name;
     last->size = survey.committed_end;
     return check(self, log->disk->truncate(log->disk, log->file, last->size), "mend");
 }
 
-static weir_status read_segment(recovery *self, bool is_last, weir_stretch *sound)
+static weir_status open_last(recovery *self, weir_stretch *records)
 {
     weir_log *log = self->log;
     weir_disk *disk = log->disk;
-    uint64_t size;
-    if (log->file != WEIR_NO_FILE) disk->close(disk, log->file);
     WEIR_TRY(check(self,
-                   disk->open(disk, self->name.text, is_last ? WEIR_OPEN_UPDATE : WEIR_OPEN_READ,
-                              &log->file, &size),
+                   disk->open(disk, self->name.text, WEIR_OPEN_UPDATE, &log->file, &(uint64_t){0}),
                    "open"));
-    self->room.length = 0;
-    const size_t length = size - log->head_size;
-    char *bytes = weir_buffer_reserve(&self->room, length);
-    WEIR_TRY(check(self, disk->read(disk, log->file, log->head_size, bytes, length), "read"));
-
-    *sound = (weir_stretch){log->salt, log->head_size, {bytes, length}};
-    const weir_survey survey = weir_stretch_survey(*sound);
-    if (survey.committed_end < size && (survey.is_damaged || !is_last)) {
-        return weir_fail_damaged(disk, self->name.text, self->error,
-                                 "the record at byte %" PRIu64
-                                 " fails its check; restore the folder from a copy",
-                                 survey.sound_end);
+    const weir_survey survey = weir_stretch_survey(*records);
+    if (survey.is_damaged) {
+        return weir_segment_check(disk, weir_log_last(log)->number, *records, self->error);
     }
-    if (survey.committed_end < size) WEIR_TRY(cut_tail(self, *sound, survey));
-    sound->bytes.length = survey.committed_end - log->head_size;
+    if (survey.committed_end < weir_log_last(log)->size) WEIR_TRY(cut_tail(self, *records, survey));
+    records->bytes.length = survey.committed_end - records->offset;
     /* A killed process may have left its last commit in the cache alone. */
-    return is_last ? check(self, disk->sync(disk, log->file), "sync") : WEIR_OK;
+    return check(self, disk->sync(disk, log->file), "sync");
 }
 
-static weir_status scan(recovery *self, bool is_last, bool tracks, bool replays)
+static weir_status take_entry(void *context, weir_entry *entry, uint64_t offset, weir_error *error)
 {
+    const recovery *self = context;
+    if (self->tracks) weir_log_track(self->log, entry, offset);
+    return self->replays ? self->replay.apply(self->replay.context, entry, error) : WEIR_OK;
+}
+
+static weir_status scan(recovery *self, uint64_t number, bool is_last)
+{
+    weir_disk *disk = self->log->disk;
     weir_stretch records;
-    WEIR_TRY(read_segment(self, is_last, &records));
-    weir_arena arena = {0};
-    weir_status status = WEIR_OK;
-    for (weir_slice bytes; status == WEIR_OK && weir_stretch_next(&records, &bytes);) {
-        weir_entry entry;
-        weir_arena_reset(&arena);
-        status = weir_decode_entry(bytes, &arena, &entry, self->error);
-        if (status != WEIR_OK) break;
-        if (tracks) {
-            weir_log_track(self->log, &entry,
-                           records.offset - bytes.length - WEIR_RECORD_HEAD_SIZE);
-        }
-        if (replays) status = self->replay.apply(self->replay.context, &entry, self->error);
-        if (entry.kind == WEIR_ENTRY_DEFINE) weir_definitions_free(&entry.define.definitions);
-    }
-    weir_arena_free(&arena);
+    WEIR_TRY(weir_segment_read(disk, number, UINT64_MAX, &self->room, &records, self->error));
+    WEIR_TRY(is_last ? open_last(self, &records)
+                     : weir_segment_check(disk, number, records, self->error));
+    WEIR_TRY(weir_segment_visit(disk, number, records, take_entry, self, self->error));
     weir_tracks_commit(&self->log->tracks, NULL, NULL);
-    if (status != WEIR_OK) {
-        weir_error_prefix(self->error, "%s/%s", self->log->disk->path, self->name.text);
-    }
-    return status;
+    return WEIR_OK;
 }
 
 static weir_status recover_segment(recovery *self, uint64_t number, bool is_last)
 {
     weir_log *log = self->log;
     WEIR_TRY(add_segment(self, number));
-    const bool is_indexed = !is_last && weir_tracks_load(&log->tracks, weir_log_last(log));
-    const bool replays = number >= self->replay.from_segment;
-    if (replays || !is_indexed) WEIR_TRY(scan(self, is_last, !is_indexed, replays));
-    return is_indexed || is_last ? WEIR_OK
-                                 : weir_tracks_seal(&log->tracks, weir_log_last(log), self->error);
+    self->tracks = is_last || !weir_tracks_load(&log->tracks, weir_log_last(log));
+    self->replays = number >= self->replay.from_segment;
+    if (self->replays || self->tracks) WEIR_TRY(scan(self, number, is_last));
+    if (is_last || !self->tracks) return WEIR_OK;
+    return weir_tracks_seal(&log->tracks, weir_log_last(log), self->error);
+}
+
+weir_status weir_check_covered(const weir_disk *disk, uint64_t first_replayed, uint64_t first_kept,
+                               weir_error *error)
+{
+    if (first_replayed >= first_kept) return WEIR_OK;
+    return weir_fail(error, WEIR_DAMAGED,
+                     "%s has no snapshot of what retention has dropped; restore a backup",
+                     disk->path);
 }
 
 static weir_status recover(recovery *self)
@@ -150,13 +133,11 @@ static weir_status recover(recovery *self)
     const uint64_t from = self->replay.from_segment;
     uint64_t first;
     uint64_t last;
+    /* A failure may have left a file renamed in the cache alone, and commits are to rest on it. */
+    WEIR_TRY(
+        weir_disk_check(log->disk, log->disk->sync_folder(log->disk), "sync", ".", self->error));
     WEIR_TRY(weir_tracks_load_dropped(&log->tracks, &first, self->error));
-    if (from < first) {
-        return weir_fail(
-            self->error, WEIR_DAMAGED,
-            "%s has no snapshot of what retention has dropped; restore the folder from a copy",
-            log->disk->path);
-    }
+    WEIR_TRY(weir_check_covered(log->disk, from, first, self->error));
     WEIR_TRY(find_last_number(self, first, &last));
     if (last == 0 && from == 1) return weir_log_create_segment(log, 1, self->error);
     if (last < from) last = from; /* It is missing, and will be reported so. */

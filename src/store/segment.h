@@ -10,9 +10,8 @@
  * so neither a payload that looks like a commit nor a block left from another file can pass. */
 #pragma once
 
-#include "base/buffer.h"
-
-#define WEIR_SEGMENT_MAGIC "weir.log"
+#include "engine/entry.h"
+#include "store/files.h"
 
 enum { WEIR_RECORD_HEAD_SIZE = 8 };
 
@@ -40,8 +39,31 @@ typedef struct {
     uint64_t sound_end;     /* The offset where checksums stop holding. */
     /* A later commit is whole. Commits are synced in order, so the fault is not a torn write. */
     bool is_damaged;
-
 } weir_survey;
 
 /* Looks over everything after a segment's head. */
 weir_survey weir_stretch_survey(weir_stretch stretch);
+
+/* ---- Whole files. An error names the file. */
+
+/* Gives a stretch with no bytes, which starts after the head, and the size of the file. */
+weir_status weir_segment_read_head(weir_disk *disk, uint64_t number, weir_buffer *room,
+                                   weir_stretch *records, uint64_t *size, weir_error *error);
+
+/* Gives all after the head, in `room`, as if the file had no more than `size_max` bytes. */
+weir_status weir_segment_read(weir_disk *disk, uint64_t number, uint64_t size_max,
+                              weir_buffer *room, weir_stretch *records, weir_error *error);
+
+weir_status weir_segment_check_salt(const weir_disk *disk, uint64_t number, uint64_t salt,
+                                    uint64_t expected, weir_error *error);
+
+/* Fails unless they are all sound, and committed. */
+weir_status weir_segment_check(const weir_disk *disk, uint64_t number, weir_stretch records,
+                               weir_error *error);
+
+/* The entry lasts for the call. `offset` is that of its record. */
+typedef weir_status weir_entry_visitor(void *context, weir_entry *entry, uint64_t offset,
+                                       weir_error *error);
+
+weir_status weir_segment_visit(const weir_disk *disk, uint64_t number, weir_stretch records,
+                               weir_entry_visitor *visit, void *context, weir_error *error);

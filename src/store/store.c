@@ -5,9 +5,6 @@
 
 #include "store/files.h"
 
-#define SNAPSHOT_MAGIC "weir.snp"
-#define SNAPSHOT_FILE "snapshot"
-
 enum {
     SEGMENT_SIZE_MIN = 4 << 10,
     SEGMENT_SIZE_MAX = 64 << 20,
@@ -16,28 +13,6 @@ enum {
 };
 
 /* ---- Recovery */
-
-static weir_status load_snapshot(weir_store *store, weir_error *error)
-{
-    weir_buffer room = {0};
-    weir_head head;
-    weir_status status =
-        weir_head_read(store->options.disk, SNAPSHOT_FILE, SNAPSHOT_MAGIC, &room, &head, error);
-    store->snapshot_segment = 1;
-    store->snapshot_size = head.file_size;
-    if (status == WEIR_OK) {
-        weir_decoder in = {.rest = head.content};
-        store->snapshot_segment = weir_decode_count(&in);
-        status = weir_engine_load(store->engine, in.rest, error);
-        if (status != WEIR_OK) {
-            weir_error_prefix(error, "%s/" SNAPSHOT_FILE, store->options.disk->path);
-        }
-    } else if (status == WEIR_NOT_FOUND) {
-        status = WEIR_OK;
-    }
-    weir_buffer_free(&room);
-    return status;
-}
 
 static weir_status replay(void *engine, weir_entry *entry, weir_error *error)
 {
@@ -57,15 +32,16 @@ static weir_status recover(weir_store *store)
     weir_disk *disk = store->options.disk;
     unload(store);
     store->engine = weir_engine_create();
-    weir_status status = load_snapshot(store, &store->failure);
+    weir_status status =
+        weir_snapshot_file_load(disk, store->engine, &store->snapshot, &store->failure);
     if (status == WEIR_OK) {
         status = weir_log_open(&store->log, disk, store->options.new_broker,
-                               (weir_replay){store->snapshot_segment, replay, store->engine},
+                               (weir_replay){store->snapshot.segment, replay, store->engine},
                                &store->failure);
     }
     if (status == WEIR_OK && store->engine->broker && store->engine->broker != store->log.salt) {
-        status =
-            weir_fail_damaged(disk, SNAPSHOT_FILE, &store->failure, "it belongs to another log");
+        status = weir_fail_damaged(disk, WEIR_SNAPSHOT_NAME, &store->failure,
+                                   "it belongs to another log");
     }
     if (status != WEIR_OK) unload(store);
     store->free_bytes = disk->free_bytes(disk);
@@ -134,8 +110,8 @@ static uint64_t size_from(const weir_store *store, uint64_t first_segment)
 weir_status weir_store_check_room(const weir_store *store, weir_error *error)
 {
     /* The state may have grown by as much as has been logged since the last snapshot. */
-    const uint64_t needed = HEADROOM + size_from(store, store->snapshot_segment) +
-                            2 * (store->snapshot_size + store->log.pending.length);
+    const uint64_t needed = HEADROOM + size_from(store, store->snapshot.segment) +
+                            2 * (store->snapshot.size + store->log.pending.length);
     if (store->free_bytes >= needed) return WEIR_OK;
     return weir_fail(error, WEIR_DISK_FULL,
                      "the disk has %" PRIu64 " MB free, and weir keeps %" PRIu64
@@ -190,6 +166,11 @@ weir_status weir_store_commit(weir_store *store, weir_error *error)
     return WEIR_OK;
 }
 
+void weir_store_roll_back(weir_store *store)
+{
+    if (weir_store_has_pending(store)) recover(store);
+}
+
 /* ---- Maintenance */
 
 static weir_status roll(weir_store *store, weir_error *error)
@@ -205,20 +186,10 @@ weir_status weir_store_snapshot(weir_store *store, weir_error *error)
     WEIR_TRY(weir_store_check(store, error));
     WEIR_TRY(roll(store, error));
     const uint64_t segment = weir_log_last(&store->log)->number;
-    if (segment == store->snapshot_segment) return WEIR_OK;
-    weir_buffer bytes = {0};
-    weir_head_begin(&bytes, SNAPSHOT_MAGIC);
-    weir_encode_count(&bytes, segment);
-    weir_engine_save(store->engine, &bytes);
-    weir_head_end(&bytes);
-    const weir_status status =
-        weir_file_replace(store->options.disk, SNAPSHOT_FILE, weir_buffer_slice(&bytes), error);
-    if (status == WEIR_OK) {
-        store->snapshot_segment = segment;
-        store->snapshot_size = bytes.length;
-    }
+    if (segment == store->snapshot.segment) return WEIR_OK;
+    const weir_status status = weir_snapshot_file_save(store->options.disk, store->engine, segment,
+                                                       &store->snapshot, error);
     ++*(status == WEIR_OK ? &store->counters.snapshots : &store->counters.failures);
-    weir_buffer_free(&bytes);
     return status;
 }
 
@@ -264,7 +235,7 @@ static bool stream_exists(void *catalog, uint64_t stream)
 static weir_status expire(weir_store *store, size_t segment_count, weir_error *error)
 {
     /* What a snapshot covers already goes first, since that may be what makes room for the next. */
-    const size_t covered_count = store->snapshot_segment - store->log.segments.items[0].number;
+    const size_t covered_count = store->snapshot.segment - store->log.segments.items[0].number;
     if (covered_count == 0) {
         WEIR_TRY(weir_store_snapshot(store, error));
     } else if (covered_count < segment_count) {
@@ -298,13 +269,13 @@ weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *er
     store->free_bytes = disk->free_bytes(disk);
     if (is_roll_due(store, now)) WEIR_TRY(roll(store, error));
     const size_t expired_count = count_expired_segments(store, now);
-    const bool must_wait =
-        weir_store_is_catching_up(store) && weir_store_check_room(store, error) == WEIR_OK;
+    const bool must_wait = (weir_store_is_catching_up(store) || store->backup_count) &&
+                           weir_store_check_room(store, error) == WEIR_OK;
     if (expired_count && !must_wait) WEIR_TRY(expire(store, expired_count, error));
     /* Snapshots then take at most a third of what is written, and replay is bounded by the state.
      */
-    const uint64_t to_replay = size_from(store, store->snapshot_segment);
-    if (to_replay < SEGMENT_SIZE_MAX || to_replay < 2 * store->snapshot_size) return WEIR_OK;
+    const uint64_t to_replay = size_from(store, store->snapshot.segment);
+    if (to_replay < SEGMENT_SIZE_MAX || to_replay < 2 * store->snapshot.size) return WEIR_OK;
     return weir_store_snapshot(store, error);
 }
 

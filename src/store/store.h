@@ -2,18 +2,14 @@
  *
  * Entries are applied one by one and committed together. Nobody may be told of an entry's effects
  * before the commit. If that fails, the engine is ahead of the log, so the store throws it away and
- * recovers: pointers into the engine do not outlast a commit or maintenance.
- *
- * The file `snapshot` is a head (store/files.h) that holds the number of a segment, as a count, and
- * then the engine's state (engine/snapshot.c) from just before that segment. */
+ * recovers: pointers into the engine do not outlast a commit or maintenance. */
 #pragma once
 
-#include "engine/engine.h"
 #include "store/log.h"
+#include "store/snapshot_file.h"
 
 typedef struct {
     weir_disk *disk;
-
     uint64_t new_broker;            /* A random id, for a store that does not exist yet. */
     void (*print)(weir_slice text); /* For rules that print; may be NULL. */
     /* In place of `disk`, for a store that keeps nothing: see weir_store_front. */
@@ -33,7 +29,8 @@ typedef struct {
     weir_engine *engine; /* NULL while recovery keeps failing; `failure` then says why. */
     weir_error failure;
     weir_log log;
-    uint64_t snapshot_segment, snapshot_size;
+    weir_snapshot_file snapshot;
+    size_t backup_count; /* Those under way. Retention waits for them, as for catching up. */
     uint64_t free_bytes;
     weir_store_counters counters;
     /* Called after a commit for each track that has new events. May be NULL. */
@@ -47,6 +44,7 @@ typedef struct {
     uint64_t caught_up_at; /* The last sequence number after the last turn of catching up. */
 } weir_store;
 
+/* A folder that anyone else may have left needs weir_check_usable first. */
 weir_status weir_store_open(const weir_store_options *options, weir_store **store,
                             weir_error *error);
 
@@ -76,6 +74,9 @@ static inline bool weir_store_has_pending(const weir_store *store)
 }
 
 weir_status weir_store_commit(weir_store *store, weir_error *error);
+
+/* Undoes all that is not committed, by recovering. */
+void weir_store_roll_back(weir_store *store);
 
 /* These two need everything committed. Maintenance rolls the log, takes snapshots and applies
  * retention as they fall due, or tries again to recover. It is cheap when nothing is due. */

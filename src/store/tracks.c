@@ -3,10 +3,6 @@
 #include "base/codec.h"
 #include "store/files.h"
 
-#define INDEX_MAGIC "weir.idx"
-#define RETENTION_MAGIC "weir.ret"
-#define RETENTION_FILE "retention"
-
 enum { NUMBER_SIZE = 6, CHECKED_SIZE = 12, PLACE_SIZE = 16 };
 
 /* One stream's places in one index file. */
@@ -111,7 +107,7 @@ static uint32_t place_checksum(const weir_tracks *tracks, const char *bytes, uin
 
 static void encode_index(const weir_tracks *tracks, const weir_segment *segment, weir_buffer *out)
 {
-    weir_head_begin(out, INDEX_MAGIC);
+    weir_head_begin(out, WEIR_INDEX_FILE);
     weir_encode_word(out, tracks->salt);
     weir_encode_count(out, segment->size);
     weir_encode_signed(out, segment->last_clock);
@@ -175,7 +171,7 @@ bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment)
     weir_error ignored;
     const bool is_readable =
         weir_head_read(tracks->disk, weir_numbered_file(segment->number, ".index").text,
-                       INDEX_MAGIC, &room, &head, &ignored) == WEIR_OK;
+                       WEIR_INDEX_FILE, &room, &head, &ignored) == WEIR_OK;
     weir_decoder in = {.rest = head.content};
     bool fits = is_readable && weir_decode_word(&in) == tracks->salt &&
                 weir_decode_count(&in) == segment->size;
@@ -269,6 +265,22 @@ static weir_status find_in_run(const weir_tracks *tracks, const run *searched, s
         reader.name.text, error));
     const weir_status status = search_run(&reader, wanted);
     disk->close(disk, reader.file);
+    return status;
+}
+
+weir_status weir_tracks_check(const weir_tracks *tracks, uint64_t segment, weir_error *error)
+{
+    const weir_file_name name = weir_numbered_file(segment, ".index");
+    weir_buffer room = {0};
+    weir_head head;
+    weir_status status =
+        weir_head_read(tracks->disk, name.text, WEIR_INDEX_FILE, &room, &head, error);
+    weir_buffer_free(&room);
+    WEIR_TRY(status);
+    const run all = {segment, head.end, (head.file_size - head.end) / PLACE_SIZE, 0};
+    weir_log_places places = {0};
+    status = find_in_run(tracks, &all, &(search){.count_max = all.count, .places = &places}, error);
+    free(places.items);
     return status;
 }
 
@@ -389,7 +401,7 @@ weir_status weir_tracks_drop(weir_tracks *tracks, uint64_t first_kept, weir_stre
         if (last_dropped_before(track, first_kept)) WEIR_PUSH(&affected, track);
     }
     weir_buffer record = {0};
-    weir_head_begin(&record, RETENTION_MAGIC);
+    weir_head_begin(&record, WEIR_RETENTION_FILE);
     weir_encode_count(&record, first_kept);
     weir_encode_count(&record, affected.count);
     WEIR_EACH (track, &affected) {
@@ -398,7 +410,7 @@ weir_status weir_tracks_drop(weir_tracks *tracks, uint64_t first_kept, weir_stre
     }
     weir_head_end(&record);
     const weir_status status =
-        weir_file_replace(tracks->disk, RETENTION_FILE, weir_buffer_slice(&record), error);
+        weir_file_replace(tracks->disk, WEIR_RETENTION_NAME, weir_buffer_slice(&record), error);
     weir_buffer_free(&record);
 
     for (size_t i = 0; status == WEIR_OK && i < affected.count; i++) {
@@ -428,7 +440,7 @@ weir_status weir_tracks_load_dropped(weir_tracks *tracks, uint64_t *first_kept, 
     weir_buffer room = {0};
     weir_head head;
     const weir_status status =
-        weir_head_read(tracks->disk, RETENTION_FILE, RETENTION_MAGIC, &room, &head, error);
+        weir_head_read(tracks->disk, WEIR_RETENTION_NAME, WEIR_RETENTION_FILE, &room, &head, error);
     weir_decoder in = {.rest = head.content};
     *first_kept = status == WEIR_OK ? weir_decode_count(&in) : 1;
     for (size_t count = status == WEIR_OK ? weir_decode_length(&in) : 0; count > 0; count--) {

@@ -69,6 +69,9 @@ weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, w
  * sound index for a segment of that size. */
 bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment);
 
+/* Fails if the index has a byte that is not as it was written. */
+weir_status weir_tracks_check(const weir_tracks *tracks, uint64_t segment, weir_error *error);
+
 /* Appends up to `count_max` of a stream's places after a sequence number. */
 weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_t after,
                              size_t count_max, weir_log_places *places, weir_error *error);

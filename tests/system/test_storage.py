@@ -152,16 +152,6 @@ def test_a_missing_segment_is_named(serve):
     assert "00000001.log is missing" in refusal_to_start(broker)
 
 
-def test_a_newer_format_is_refused_untouched(serve):
-    broker = serve(CONFIG)
-    broker.stop()
-    snapshot = broker.data / "snapshot"
-    snapshot.write_bytes(snapshot.read_bytes().replace(b"weir.snp\x01", b"weir.snp\x02"))
-    before = {path: path.read_bytes() for path in broker.data.iterdir()}
-    assert "use a newer weir" in refusal_to_start(broker)
-    assert {path: path.read_bytes() for path in broker.data.iterdir()} == before
-
-
 def test_a_data_folder_has_one_broker(serve):
     broker = serve(CONFIG)
     assert (

@@ -15,12 +15,16 @@ typedef struct {
     weir_buffer bytes, durable_bytes;
 } memory_file;
 
+/* After a kill, what was written and not synced is still there, until the power fails. */
+typedef enum { DISK_ERROR, KILL, LOSS_OF_POWER, DISK_FAULT_COUNT } disk_fault;
+
 typedef struct {
     weir_disk disk;
     memory_file files[FILES_MAX];
     int file_count, open_count;
     unsigned operation_count, failing_operation; /* From 1. */
-    bool loses_power, is_off;
+    disk_fault fault;
+    bool is_off;
     dice random;
 } faulty_disk;
 
@@ -33,7 +37,7 @@ static bool fails(weir_disk *disk)
 {
     faulty_disk *self = faulty(disk);
     const bool is_due = ++self->operation_count == self->failing_operation;
-    self->is_off |= is_due && self->loses_power;
+    self->is_off |= is_due && self->fault != DISK_ERROR;
     return is_due || self->is_off;
 }
 
@@ -153,15 +157,13 @@ static uint64_t memory_free_bytes(weir_disk *disk)
     return faulty(disk)->is_off ? 0 : UINT64_MAX;
 }
 
-static faulty_disk *faulty_disk_create(unsigned failing_operation, bool loses_power)
+static faulty_disk *faulty_disk_create(unsigned seed)
 {
     faulty_disk *self = WEIR_NEW(faulty_disk);
     self->disk = (weir_disk){"memory",      memory_open,        memory_close, memory_read,
                              memory_write,  memory_truncate,    memory_sync,  memory_rename,
                              memory_remove, memory_sync_folder, memory_list,  memory_free_bytes};
-    self->failing_operation = failing_operation;
-    self->loses_power = loses_power;
-    self->random = dice_for(failing_operation);
+    self->random = dice_for(seed);
     return self;
 }
 
@@ -169,6 +171,7 @@ static faulty_disk *faulty_disk_create(unsigned failing_operation, bool loses_po
 static inline void faulty_disk_power_on(faulty_disk *self)
 {
     self->is_off = false;
+    if (self->fault == KILL) return;
     for (memory_file *file = self->files; file < self->files + self->file_count; file++) {
         const size_t safe = file->durable_bytes.length;
         memcpy(file->name, file->durable_name, NAME_SIZE);

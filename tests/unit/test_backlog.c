@@ -146,7 +146,9 @@ TEST(a_reader_gets_each_event_once_whatever_retention_and_the_disk_do)
     size_t spilled_count = 0;
     for (unsigned seed = 0; seed < SEED_COUNT; seed++) {
         trial self = {.seed = seed, .random = dice_for(seed)};
-        self.disk = faulty_disk_create(1 + roll(&self.random, 900), seed % 2);
+        self.disk = faulty_disk_create(seed);
+        self.disk->failing_operation = 1 + roll(&self.random, 900);
+        self.disk->fault = seed % 2 ? LOSS_OF_POWER : DISK_ERROR;
         for (unsigned i = 1; i < STEP_COUNT; i++) {
             self.clock = i * WEIR_SECOND;
             if (step(&self) != WEIR_OK || self.disk->is_off) stop(&self);

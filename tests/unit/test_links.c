@@ -1,9 +1,9 @@
 /* A ring of brokers in memory, whose frames are delayed, lost with their links, or garbled. */
+#include "entries.h"
 #include "faulty_disk.h"
 #include "network/network.h"
 #include "syntax/event_writer.h"
 #include "syntax/message.h"
-#include "syntax/yaml.h"
 
 enum { BROKER_COUNT = 4, STEP_COUNT = 150 };
 
@@ -54,25 +54,9 @@ static void start(ring *all, size_t number)
 {
     broker *self = &all->brokers[number];
     weir_error error;
-    weir_tree *top;
     const weir_store_options options = {.disk = &self->disk->disk, .new_broker = number + 1};
     assert_int_equal(weir_store_open(&options, &self->store, &error), WEIR_OK);
-    assert_int_equal(weir_yaml_parse(&all->arena, weir_slice_of(config), &top, &error), WEIR_OK);
-    weir_entry begin = {.kind = WEIR_ENTRY_START,
-                        .start = {.broker = self->store->log.salt, .limits = WEIR_DEFAULT_LIMITS}};
-    weir_entry define = {.kind = WEIR_ENTRY_DEFINE, .define = {.is_config = true}};
-    WEIR_EACH_CHILD (map, top) {
-        WEIR_EACH_CHILD (fields, map) {
-            weir_definition *definition;
-            assert_int_equal(weir_definition_compile(weir_kind_of_plural(map->name), fields,
-                                                     &all->prefixes, &definition, &error),
-                             WEIR_OK);
-            WEIR_PUSH(&define.define.definitions, definition);
-        }
-    }
-    assert_int_equal(apply(self, &begin, NULL, &error), WEIR_OK);
-    assert_int_equal(apply(self, &define, NULL, &error), WEIR_OK);
-    weir_definitions_free(&define.define.definitions);
+    start_with_config(self->store, &all->prefixes, config, WEIR_DEFAULT_LIMITS, now);
     commit(self);
     self->network =
         weir_network_create(&(weir_network_options){self->store, false, read_clock, apply, self});
@@ -214,7 +198,7 @@ static void run(unsigned seed, bool garbles)
     weir_prefixes_add_usual(&all.prefixes);
     now = WEIR_HOUR;
     for (size_t i = 0; i < BROKER_COUNT; i++) {
-        all.brokers[i].disk = faulty_disk_create(0, false);
+        all.brokers[i].disk = faulty_disk_create(0);
         start(&all, i);
     }
     settle(&all);
