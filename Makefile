@@ -1,10 +1,11 @@
 # A thin layer over CMake. `make` only builds; the other targets install what they need first.
 
 JOBS ?= $(shell nproc)
+SOAK_SEEDS ?= 2000-21999
 PYTHON := build/venv/bin/python
 export WEIR_TEST_DATA ?= $(abspath ../shared/data)
 
-.PHONY: all tuned demo test test-cluster fuzz lint format bench clean
+.PHONY: all tuned demo test test-cluster test-threads soak fuzz lint format bench clean
 
 # $(call build,FOLDER,CMAKE OPTIONS)
 build = cmake -S . -B $1 -G Ninja --log-level=WARNING $2 >/dev/null && cmake --build $1 -j $(JOBS)
@@ -44,6 +45,18 @@ test-cluster:
 	@scripts/setup build test kafka
 	@$(call build,build/sanitized,-DWEIR_TESTS=ON -DWEIR_SANITIZE=ON) --target weir
 	WEIR_BINARY=build/sanitized/weir $(PYTHON) -m pytest -n $(JOBS) -m kafka
+
+test-threads:
+	@scripts/setup build test kafka
+	@$(call build,build/threads,-DWEIR_TESTS=ON -DWEIR_SANITIZE_THREADS=ON) --target weir
+	WEIR_BINARY=build/threads/weir $(PYTHON) -m pytest -n $(JOBS) -m threads
+
+soak:
+	@scripts/setup build test
+	@$(call build,build) --target weir
+	@$(call build,build/sanitized,-DWEIR_TESTS=ON -DWEIR_SANITIZE=ON) --target test_simulation
+	python3 bench/soak.py
+	WEIR_SEEDS=$(SOAK_SEEDS) build/sanitized/test_simulation
 
 fuzz:
 	@scripts/setup build fuzz

@@ -57,7 +57,7 @@ def fuzz(target: str, options: argparse.Namespace) -> bool:
         errors="replace",
         check=False,
     )
-    lines = [line for line in done.stderr.splitlines() if not line.startswith(("#", '"'))]
+    lines = [line for line in done.stderr.splitlines() if not line.startswith(("#", '"', "\tNEW"))]
     print(f"{target}: " + "\n".join(lines[-60:] if done.returncode else lines[-1:]), flush=True)
     return done.returncode == 0
 

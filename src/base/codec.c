@@ -44,6 +44,15 @@ int64_t weir_decode_signed(weir_decoder *in)
     return (int64_t)(folded & 1 ? ~(folded >> 1) : folded >> 1);
 }
 
+int64_t weir_decode_time(weir_decoder *in)
+{
+    const int64_t most = INT64_C(1) << 59; /* 18,000 years. */
+    const int64_t time = weir_decode_signed(in);
+    if (time > -most && time < most) return time;
+    weir_decoder_fail(in);
+    return 0;
+}
+
 uint64_t weir_decode_word(weir_decoder *in)
 {
     if (in->rest.length < 8) {

@@ -55,6 +55,10 @@ typedef struct {
 
 uint64_t weir_decode_count(weir_decoder *in);
 int64_t weir_decode_signed(weir_decoder *in);
+
+/* A signed that is a time or a duration. It fails for one so large that sums could overflow. */
+int64_t weir_decode_time(weir_decoder *in);
+
 uint64_t weir_decode_word(weir_decoder *in);
 
 /* Points into the decoder's input. */

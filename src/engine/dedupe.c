@@ -61,7 +61,7 @@ void weir_dedupe_load(weir_dedupe *dedupe, weir_decoder *in)
         sighting.identity.high = weir_decode_word(in);
         sighting.identity.low = weir_decode_word(in);
         sighting.content = weir_decode_word(in);
-        sighting.arrival = weir_decode_signed(in);
+        sighting.arrival = weir_decode_time(in);
         weir_dedupe_add(dedupe, sighting);
     }
 }

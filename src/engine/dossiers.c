@@ -21,8 +21,8 @@ weir_stand weir_decode_stand(weir_decoder *in)
     weir_stand stand = {.phase = (weir_phase)(phase & WEIR_LEAVING)};
     stand.area = weir_decode_bytes(in);
     stand.watcher = weir_decode_bytes(in);
-    stand.since = weir_decode_signed(in);
-    stand.downtime = weir_decode_signed(in);
+    stand.since = weir_decode_time(in);
+    stand.downtime = weir_decode_time(in);
     stand.began = weir_decode_bytes(in);
     stand.rows = weir_decode_bytes(in);
     stand.watches = weir_decode_count(in);

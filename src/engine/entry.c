@@ -63,7 +63,7 @@ static void decode_parts(weir_decoder *in, weir_arena *arena, weir_entry *entry)
 {
     entry->parts.stream = weir_decode_count(in);
     entry->parts.channel = weir_decode_channel_name(in);
-    entry->parts.triples = weir_decode_graph(in, arena);
+    entry->parts.triples = weir_decode_graph_with(in, arena, WEIR_SPO);
     entry->parts.is_remembered = weir_decode_count(in);
     if (!entry->parts.is_remembered) return;
     entry->parts.identity.high = weir_decode_word(in);
@@ -106,7 +106,7 @@ static void decode_tracking(weir_decoder *in, weir_arena *arena, weir_entry *ent
 {
     if (entry->kind == WEIR_ENTRY_CLOSING) {
         entry->closing.stream = weir_decode_count(in);
-        entry->closing.time = weir_decode_signed(in);
+        entry->closing.time = weir_decode_time(in);
         entry->closing.count = weir_decode_count(in);
     } else if (entry->kind == WEIR_ENTRY_STANDING) {
         entry->standing.stream = weir_decode_count(in);
@@ -145,7 +145,7 @@ static void decode_outside(weir_decoder *in, weir_entry *entry)
     if (entry->kind == WEIR_ENTRY_MEMO) {
         entry->memo = weir_decode_memo(in);
     } else if (entry->kind == WEIR_ENTRY_OUTAGE) {
-        entry->outage.duration = weir_decode_signed(in);
+        entry->outage.duration = weir_decode_time(in);
         entry->outage.streams = weir_decode_bytes(in);
     } else if (entry->kind == WEIR_ENTRY_INTERESTS) {
         entry->interests = weir_decode_bytes(in);
@@ -230,7 +230,7 @@ weir_status weir_decode_entry(weir_slice bytes, weir_arena *arena, weir_entry *e
     weir_status status = WEIR_OK;
     memset(entry, 0, sizeof *entry);
     entry->kind = (weir_entry_kind)weir_decode_count(&in);
-    entry->clock = weir_decode_signed(&in);
+    entry->clock = weir_decode_time(&in);
     switch (entry->kind) {
     case WEIR_ENTRY_START:
         entry->start.broker = weir_decode_word(&in);
@@ -246,7 +246,7 @@ weir_status weir_decode_entry(weir_slice bytes, weir_arena *arena, weir_entry *e
     case WEIR_ENTRY_LEAP: entry->leap_to = weir_decode_count(&in); break;
     case WEIR_ENTRY_REMOVE: entry->removed = weir_decode_bytes(&in); break;
     case WEIR_ENTRY_KNOWLEDGE: entry->knowledge = weir_decode_bytes(&in); break;
-    case WEIR_ENTRY_FORGET: entry->forget_before = weir_decode_signed(&in); break;
+    case WEIR_ENTRY_FORGET: entry->forget_before = weir_decode_time(&in); break;
     case WEIR_ENTRY_EVENT: decode_event(&in, arena, entry); break;
     case WEIR_ENTRY_CONTEXTS:
         entry->contexts.is_config = weir_decode_count(&in);
@@ -259,10 +259,10 @@ weir_status weir_decode_entry(weir_slice bytes, weir_arena *arena, weir_entry *e
     case WEIR_ENTRY_PARTS: decode_parts(&in, arena, entry); break;
     case WEIR_ENTRY_EXPIRY: break;
     case WEIR_ENTRY_CHANGE:
-        entry->change.removed = weir_decode_graph(&in, arena);
-        entry->change.added = weir_decode_graph(&in, arena);
+        entry->change.removed = weir_decode_graph_with(&in, arena, WEIR_SPOG);
+        entry->change.added = weir_decode_graph_with(&in, arena, WEIR_SPOG);
         break;
-    case WEIR_ENTRY_PULSE: entry->downtime = weir_decode_signed(&in); break;
+    case WEIR_ENTRY_PULSE: entry->downtime = weir_decode_time(&in); break;
     case WEIR_ENTRY_CLOSING:
     case WEIR_ENTRY_PROGRESS:
     case WEIR_ENTRY_STANDING:

@@ -32,7 +32,7 @@ weir_status weir_load_from_config(weir_engine *engine, weir_entry *entry, const 
     weir_decoder new_bytes = {.rest = entry->knowledge};
     if (weir_slice_equal(old_bytes.rest, new_bytes.rest)) return WEIR_OK;
     const weir_graph old = weir_decode_graph(&old_bytes, arena);
-    const weir_graph new = weir_decode_graph(&new_bytes, arena);
+    const weir_graph new = weir_decode_graph_with(&new_bytes, arena, WEIR_SPOG);
     if (new_bytes.failed && entry->knowledge.length) {
         return weir_fail(error, WEIR_DAMAGED, "the stored knowledge cannot be read");
     }
@@ -95,11 +95,8 @@ void weir_loaded_restore(weir_engine *engine, weir_decoder *in)
     set_all(engine, &of_config, false);
     engine->is_knowledge_changed = true;
     while (!in->failed && in->rest.length) {
-        const weir_graph piece = weir_decode_graph(in, &engine->scratch);
-        WEIR_EACH (quad, &piece) {
-            if (!quad->object || !quad->graph) weir_decoder_fail(in);
-        }
-        if (!in->failed) set_all(engine, &piece, true);
+        const weir_graph piece = weir_decode_graph_with(in, &engine->scratch, WEIR_SPOG);
+        set_all(engine, &piece, true);
         weir_arena_reset(&engine->scratch);
     }
 }

@@ -158,11 +158,8 @@ static void load_holdings(weir_catalog *catalog, weir_stream *stream, weir_decod
 {
     weir_arena arena = {0};
     const weir_holdings holdings = weir_holdings_of(&arena, catalog->knowledge, stream->name);
-    const weir_graph all = weir_decode_graph(in, &arena);
-    WEIR_EACH (triple, &all) {
-        if (!triple->object) weir_decoder_fail(in);
-    }
-    if (!in->failed) weir_holdings_set(&holdings, &all, true);
+    const weir_graph all = weir_decode_graph_with(in, &arena, WEIR_SPO);
+    weir_holdings_set(&holdings, &all, true);
     stream->state->has_holdings = true;
     weir_arena_free(&arena);
 }
@@ -233,7 +230,7 @@ static void load_stream_section(weir_catalog *catalog, uint64_t tag, weir_decode
     } else if (stream && tag == DETAILS_SECTION && weir_stream_twins(stream)) {
         weir_twins_load_details(weir_stream_twins(stream), in);
     } else if (stream && tag == OUTAGE_SECTION) {
-        stream->outage = weir_decode_signed(in);
+        stream->outage = weir_decode_time(in);
     } else if (stream && tag == HOLDINGS_SECTION && stream->state) {
         load_holdings(catalog, stream, in);
     } else if (stream && tag == MARKS_SECTION) {
@@ -267,7 +264,7 @@ static void load_section(weir_engine *engine, uint64_t tag, weir_decoder *in)
     } else if (tag == GENERATIONS_SECTION) {
         load_generations(engine, in);
     } else if (tag == DOWNTIME_SECTION) {
-        engine->downtime = weir_decode_signed(in);
+        engine->downtime = weir_decode_time(in);
     } else if (tag == LEDGER_SECTION) {
         while (in->rest.length && !in->failed) {
             weir_ledger_set(&engine->ledger, weir_decode_memo(in));
@@ -370,7 +367,7 @@ weir_status weir_engine_load(weir_engine *engine, weir_slice bytes, weir_error *
     weir_decoder in = {.rest = bytes};
     engine->broker = weir_decode_word(&in);
     engine->sequence = weir_decode_count(&in);
-    engine->clock = weir_decode_signed(&in);
+    engine->clock = weir_decode_time(&in);
     engine->limits = weir_decode_limits(&in);
     weir_entry knowledge = {.kind = WEIR_ENTRY_KNOWLEDGE, .knowledge = weir_decode_bytes(&in)};
     WEIR_TRY(weir_engine_step(engine, &knowledge, NULL, NULL, error));

@@ -40,7 +40,7 @@ weir_motive weir_decode_motive(weir_decoder *in)
     motive.is_late = weir_decode_count(in);
     const uint64_t occasion = weir_decode_count(in);
     motive.occasion = (weir_occasion)occasion;
-    motive.time = weir_decode_signed(in);
+    motive.time = weir_decode_time(in);
     if (occasion > WEIR_BY_EVENT || motive.time < WEIR_TIME_MIN || motive.time > WEIR_TIME_MAX) {
         weir_decoder_fail(in);
     }

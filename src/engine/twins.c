@@ -328,11 +328,11 @@ void weir_twins_load(weir_twins *twins, weir_decoder *in, weir_time clock)
     for (size_t count = weir_decode_length(in); count > 0 && !in->failed; count--) {
         const weir_slice key = weir_decode_bytes(in);
         twin *loaded =
-            create_twin(twins, key, weir_decode_signed(in), (weir_instant){.clock = clock});
+            create_twin(twins, key, weir_decode_time(in), (weir_instant){.clock = clock});
         weir_lazy_graph_set_encoded(twins->graphs, &loaded->state, weir_decode_bytes(in));
     }
     for (size_t count = weir_decode_length(in); count > 0 && !in->failed; count--) {
-        weir_lazy_graph *graph = add_past_event(twins, weir_decode_signed(in));
+        weir_lazy_graph *graph = add_past_event(twins, weir_decode_time(in));
         weir_lazy_graph_set_encoded(twins->graphs, graph, weir_decode_bytes(in));
     }
 }
@@ -357,9 +357,9 @@ void weir_twins_load_details(weir_twins *twins, weir_decoder *in)
             weir_decoder_fail(in);
             return;
         }
-        found->times.arrival = weir_decode_signed(in);
-        found->times.heard.clock = weir_decode_signed(in);
-        found->times.heard.downtime = weir_decode_signed(in);
+        found->times.arrival = weir_decode_time(in);
+        found->times.heard.clock = weir_decode_time(in);
+        found->times.heard.downtime = weir_decode_time(in);
         weir_put(&found->last, weir_decode_bytes(in));
     }
 }

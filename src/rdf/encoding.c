@@ -170,15 +170,16 @@ static void encode_quads(weir_buffer *out, weir_term_context *context, const wei
     }
 }
 
-static weir_graph decode_quads(weir_decoder *in, weir_arena *arena, weir_term_context *context)
+static weir_graph decode_quads(weir_decoder *in, weir_arena *arena, weir_term_context *context,
+                               weir_places needed)
 {
     const size_t count = weir_decode_length(in);
     weir_graph graph = {weir_arena_allocate(arena, count * sizeof(weir_quad)), count, count};
     WEIR_EACH (quad, &graph) {
         for (weir_place place = WEIR_SUBJECT; place <= WEIR_GRAPH; place++) {
             quad->at[place] = weir_decode_term(in, arena, context, place);
+            if (needed >> place & 1 && !quad->at[place]) weir_decoder_fail(in);
         }
-        if (!quad->subject || !quad->predicate) weir_decoder_fail(in);
     }
     return in->failed ? (weir_graph){0} : graph;
 }
@@ -190,7 +191,12 @@ void weir_encode_graph(weir_buffer *out, const weir_graph *graph)
 
 weir_graph weir_decode_graph(weir_decoder *in, weir_arena *arena)
 {
-    return decode_quads(in, arena, &(weir_term_context){0});
+    return weir_decode_graph_with(in, arena, WEIR_S | WEIR_P);
+}
+
+weir_graph weir_decode_graph_with(weir_decoder *in, weir_arena *arena, weir_places places)
+{
+    return decode_quads(in, arena, &(weir_term_context){0}, places);
 }
 
 static void encode_notice(weir_buffer *out, const weir_notice *notice)
@@ -316,8 +322,8 @@ weir_event weir_decode_event(weir_decoder *in, weir_arena *arena)
     weir_term_context context = {0};
     event.root = weir_decode_term(in, arena, &context, WEIR_SUBJECT);
     event.twin = weir_decode_term(in, arena, &context, WEIR_OBJECT);
-    event.graph = decode_quads(in, arena, &context);
-    event.cleared = decode_quads(in, arena, &context);
+    event.graph = decode_quads(in, arena, &context, WEIR_SPO);
+    event.cleared = decode_quads(in, arena, &context, WEIR_S | WEIR_P);
     event.is_record = flags & FLAG_ROW || event.json.length;
     if (flags & FLAG_ATTRIBUTES) event.attributes = weir_decode_bytes(in);
     if (flags & FLAG_LOCATION) event.location = weir_decode_location(in);

@@ -43,6 +43,10 @@ weir_term weir_decode_term(weir_decoder *in, weir_arena *arena, weir_term_contex
 void weir_encode_graph(weir_buffer *out, const weir_graph *graph);
 weir_graph weir_decode_graph(weir_decoder *in, weir_arena *arena);
 
+/* The same, but that it fails unless each quad has a term in those places. Else only a subject and
+ * a predicate are sure to be there. */
+weir_graph weir_decode_graph_with(weir_decoder *in, weir_arena *arena, weir_places places);
+
 void weir_encode_read(weir_buffer *out, const weir_tag_read *read);
 weir_tag_read weir_decode_read(weir_decoder *in, weir_arena *arena);
 

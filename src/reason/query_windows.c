@@ -304,8 +304,8 @@ void weir_query_windows_load(weir_query_windows *self, weir_decoder *in)
 {
     self->close_count = weir_decode_count(in);
     self->event_count = weir_decode_count(in);
-    self->latest = weir_decode_signed(in);
-    self->arrival = weir_decode_signed(in);
+    self->latest = weir_decode_time(in);
+    self->arrival = weir_decode_time(in);
     weir_put(&self->last_rows, weir_decode_bytes(in));
     WEIR_EACH (each, self) {
         each->next = weir_decode_signed(in);

@@ -410,10 +410,10 @@ void weir_reasoner_save(const weir_reasoner *reasoner, weir_buffer *out)
 static void load_group(weir_reasoner *self, weir_decoder *in, weir_arena *arena)
 {
     group *loaded = create_group(self, weir_decode_bytes(in));
-    loaded->taken_at = weir_decode_signed(in);
-    loaded->window.event_count = weir_decode_signed(in);
-    loaded->window.earliest = weir_decode_signed(in);
-    loaded->window.latest = weir_decode_signed(in);
+    loaded->taken_at = weir_decode_time(in);
+    loaded->window.event_count = weir_decode_time(in);
+    loaded->window.earliest = weir_decode_time(in);
+    loaded->window.latest = weir_decode_time(in);
     const bool is_outdated = weir_decode_count(in);
     loaded->knowledge_version =
         is_outdated ? NO_VERSION : weir_quad_store_loaded_version(self->knowledge);

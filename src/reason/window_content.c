@@ -112,12 +112,12 @@ void weir_window_content_load(weir_window_content *content, weir_decoder *in)
 {
     weir_arena arena = {0};
     for (size_t count = weir_decode_length(in); count > 0 && !in->failed; count--) {
-        weir_window_event head = {.time = weir_decode_signed(in)};
+        weir_window_event head = {.time = weir_decode_time(in)};
         head.number = weir_decode_count(in);
         const uint64_t flags = weir_decode_count(in);
         head.is_record = flags & IS_RECORD;
         head.is_shown = flags & IS_SHOWN;
-        const weir_graph graph = weir_decode_graph(in, &arena);
+        const weir_graph graph = weir_decode_graph_with(in, &arena, WEIR_SPO);
         weir_window_content_add(content, &head, &graph, false);
         weir_arena_reset(&arena);
     }

@@ -4,6 +4,7 @@
 
 enum {
     CONNECTION_MEMORY = 64 << 10,
+    COMMIT_SIZE = 16 << 20, /* No further request joins a commit that has so much. */
     /* Beyond twice `limits.body`, for all bodies together. It is also how much of a body that is
      * refused is read and dropped, so that a client which is still sending gets the reply. */
     SPARE_BYTES = 256 << 20,
@@ -53,6 +54,7 @@ static enum MHD_Result answer(weir_request *request)
     weir_server *server = request->server;
     weir_caller_note_arrival(request);
     if (!request->response) {
+        if (server->options.store->log.pending.length > COMMIT_SIZE) weir_server_commit(server);
         weir_route_follow(request);
         if (request->has_job) {
             MHD_suspend_connection(request->connection);

@@ -41,7 +41,8 @@ weir_status weir_feed_fill_from_log(weir_feed *self, bool *has_moved, weir_error
     weir_store *store = self->server->options.store;
     WEIR_TRY(weir_store_check(store, error));
     const weir_stream *stream = weir_catalog_find_id(&store->engine->catalog, self->stream);
-    if (!stream) return weir_fail(error, WEIR_NOT_FOUND, "the stream has been removed");
+    if (!stream || !stream->definition)
+        return weir_fail(error, WEIR_NOT_FOUND, "the stream has been removed");
 
     const uint64_t before = self->after;
     weir_log_places places = {0};

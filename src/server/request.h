@@ -41,7 +41,8 @@ struct weir_server {
     weir_hub *hub;
     WEIR_VECTOR(struct weir_roster *) rosters;
     bool has_resumed, is_stopping;
-    bool is_turning; /* It is serving requests, and commits next. */
+    bool owes_reload; /* The disk had no room for the config at the start. */
+    bool is_turning;  /* It is serving requests, and commits next. */
     uint64_t tick_count;
     uint64_t buffered_bytes; /* In the bodies of all requests. */
     weir_time started, maintain_after, catch_up_after;
@@ -145,6 +146,9 @@ weir_status weir_request_ensure_stream(weir_request *request, weir_slice name);
 weir_status weir_server_apply(void *server, weir_entry *entry, weir_receipt *receipt,
                               weir_error *error);
 weir_status weir_request_apply(weir_request *request, weir_entry *entry, weir_receipt *receipt);
+
+/* Commits, and lets go the replies that wait for that. Not from within a handler. */
+void weir_server_commit(weir_server *server);
 
 /* Gives the connection to the server's loop. */
 struct MHD_Daemon *weir_daemon_start(weir_server *server, int socket);

@@ -80,7 +80,7 @@ weir_status weir_server_apply(void *server, weir_entry *entry, weir_receipt *rec
     return weir_store_apply(store, entry, receipt, error);
 }
 
-static void commit(weir_server *server)
+void weir_server_commit(weir_server *server)
 {
     weir_error error;
     const bool had_pending = weir_store_has_pending(server->options.store);
@@ -112,7 +112,7 @@ static void catch_up(weir_server *server)
             fprintf(stderr, "weir: a subscription cannot catch up: %s\n", error.message);
             server->catch_up_after = now + 10 * WEIR_SECOND;
         }
-        commit(server);
+        weir_server_commit(server);
         server->has_resumed = true;
     }
 }
@@ -125,7 +125,7 @@ static void turn(evutil_socket_t socket, short what, void *context)
     server->is_turning = true;
     MHD_run(server->daemon);
     server->is_turning = false;
-    commit(server);
+    weir_server_commit(server);
     catch_up(server);
     if (server->options.cluster) {
         weir_send_to_cluster(server);
@@ -148,9 +148,16 @@ static weir_status maintain(weir_server *server, weir_time now, weir_error *erro
     weir_store *store = server->options.store;
     if (store->engine) WEIR_TRY(weir_hub_load(server->hub, error));
     weir_hub_save(server->hub);
-    commit(server);
+    weir_server_commit(server);
     weir_hub_tidy(server->hub);
     return weir_store_maintain(store, now, error);
+}
+
+static void reload(weir_server *server)
+{
+    weir_server_commit(server);
+    const bool has_reloaded = server->options.reload(server->options.context, server);
+    ++*(has_reloaded ? &server->reload_count : &server->failed_reload_count);
 }
 
 static void on_tick(evutil_socket_t socket, short what, void *context)
@@ -163,6 +170,10 @@ static void on_tick(evutil_socket_t socket, short what, void *context)
         maintain(server, now, &error) != WEIR_OK) {
         fprintf(stderr, "weir: %s\n", error.message);
         server->maintain_after = now + 2 * WEIR_SECOND;
+    }
+    if (store->engine && weir_store_check_room(store, &error) == WEIR_OK && server->owes_reload) {
+        server->owes_reload = false;
+        reload(server);
     }
     if (store->engine && weir_store_check_room(store, &error) == WEIR_OK) {
         pulse(server, now);
@@ -185,7 +196,7 @@ static void on_tick(evutil_socket_t socket, short what, void *context)
 
 static void on_job_done(evutil_socket_t socket, short what, void *server)
 {
-    commit(server);
+    weir_server_commit(server);
     weir_jobs_collect(server);
     turn(socket, what, server);
 }
@@ -196,12 +207,9 @@ static void on_signal(evutil_socket_t signal, short what, void *context)
     event_base_loopbreak(((weir_server *)context)->loop);
 }
 
-static void on_hang_up(evutil_socket_t signal, short what, void *context)
+static void on_hang_up(evutil_socket_t signal, short what, void *server)
 {
-    weir_server *server = context;
-    commit(server);
-    const bool has_reloaded = server->options.reload(server->options.context, server);
-    ++*(has_reloaded ? &server->reload_count : &server->failed_reload_count);
+    reload(server);
     turn(signal, what, server);
 }
 
@@ -287,6 +295,19 @@ static weir_status start_hub(weir_server *server, weir_error *error)
     return WEIR_OK;
 }
 
+/* A full disk must not keep readers out. Publishers are refused until there is room, and by then a
+ * reload has brought the config in. */
+static weir_status commit_start(weir_server *self, weir_error *error)
+{
+    weir_store *store = self->options.store;
+    const weir_status status = weir_store_commit(store, error);
+    if (status != WEIR_DISK_FULL || !store->engine || !store->engine->broker) return status;
+    fprintf(stderr, "weir: %s; until there is room, it serves readers by its last definitions\n",
+            error->message);
+    self->owes_reload = self->options.connectors != NULL;
+    return WEIR_OK;
+}
+
 static weir_status start_serving(weir_server *self, int socket, weir_error *error)
 {
     WEIR_TRY(weir_identity_create(self->settings->access, &self->identity, error));
@@ -302,7 +323,7 @@ static weir_status start_serving(weir_server *self, int socket, weir_error *erro
     self->signals[1] = watch(self, SIGTERM, EV_SIGNAL | EV_PERSIST, on_signal, NULL);
     self->signals[2] = watch(self, SIGHUP, EV_SIGNAL | EV_PERSIST, on_hang_up, NULL);
     self->job_done = watch(self, self->job_signal, EV_READ | EV_PERSIST, on_job_done, NULL);
-    return weir_store_commit(self->options.store, error);
+    return commit_start(self, error);
 }
 
 weir_status weir_server_start(const weir_server_options *options, int socket, weir_server **server,
@@ -344,7 +365,7 @@ static void wind_down(weir_server *server)
 {
     const weir_time deadline = weir_wall_clock() + 2 * WEIR_SECOND;
     weir_hub_wind_down(server->hub);
-    commit(server);
+    weir_server_commit(server);
     event_base_loop(server->loop, EVLOOP_NONBLOCK | EVLOOP_ONCE);
     while (weir_hub_is_sending(server->hub) && weir_wall_clock() < deadline) {
         event_base_loop(server->loop, EVLOOP_ONCE);
@@ -359,7 +380,7 @@ weir_status weir_server_run(weir_server *server, weir_error *error)
     event_del(server->signals[2]);
     wind_down(server);
     server->is_stopping = true;
-    commit(server);
+    weir_server_commit(server);
     while (server->sent.count || server->unsent.count) event_base_loop(server->loop, EVLOOP_ONCE);
     weir_jobs_abandon(server);
     weir_forks_abandon(server);

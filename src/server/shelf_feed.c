@@ -15,7 +15,8 @@ static weir_status read_some(weir_feed *self, size_t size, weir_perusal_state *s
 {
     const weir_stream *stream =
         weir_catalog_find_id(&self->server->options.store->engine->catalog, self->stream);
-    if (!stream) return weir_fail(error, WEIR_NOT_FOUND, "the stream has been removed");
+    if (!stream || !stream->definition)
+        return weir_fail(error, WEIR_NOT_FOUND, "the stream has been removed");
     weir_arena arena = {0};
     weir_status status = WEIR_OK;
     *state = WEIR_HAS_EVENT;

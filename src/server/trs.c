@@ -262,7 +262,7 @@ weir_status weir_handle_trs_base(weir_request *request)
     page at = {0};
     weir_trs_change cutoff;
     weir_slices members = {0};
-    uint64_t next;
+    uint64_t next = 0;
     WEIR_TRY(open_set(request, &self));
     WEIR_TRY(find_page(&self, &at, &cutoff));
     WEIR_TRY(self.tracks_twins ? list_twins(&self, &at, &members, &next)

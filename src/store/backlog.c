@@ -136,7 +136,7 @@ static weir_status load(weir_backlog *backlog, const weir_spill_file *file, weir
     weir_arena arena = {0};
     weir_decoder in = {.rest = head.content};
     while (in.rest.length && !in.failed) {
-        spilled each = {.arrival = weir_decode_signed(&in)};
+        spilled each = {.arrival = weir_decode_time(&in)};
         each.home = weir_decode_count(&in);
         each.notes = weir_decode_bytes(&in);
         each.event = weir_decode_bytes(&in);

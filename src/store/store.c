@@ -260,6 +260,16 @@ static weir_status expire(weir_store *store, size_t segment_count, weir_error *e
     return weir_store_commit(store, error);
 }
 
+/* Snapshots then take at most a third of what is written, and replay is bounded by the state. One
+ * also frees the room that is kept in hand for it, which may be all that publishers wait for. */
+static bool is_snapshot_due(const weir_store *store)
+{
+    const uint64_t to_replay = size_from(store, store->snapshot.segment);
+    const bool frees_room = to_replay >= HEADROOM / 16 && store->free_bytes >= HEADROOM &&
+                            weir_store_check_room(store, &(weir_error){0}) != WEIR_OK;
+    return (to_replay >= SEGMENT_SIZE_MAX || frees_room) && to_replay >= 2 * store->snapshot.size;
+}
+
 weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *error)
 {
     assert(!weir_store_has_pending(store));
@@ -272,11 +282,7 @@ weir_status weir_store_maintain(weir_store *store, weir_time now, weir_error *er
     const bool must_wait = (weir_store_is_catching_up(store) || store->backup_count) &&
                            weir_store_check_room(store, error) == WEIR_OK;
     if (expired_count && !must_wait) WEIR_TRY(expire(store, expired_count, error));
-    /* Snapshots then take at most a third of what is written, and replay is bounded by the state.
-     */
-    const uint64_t to_replay = size_from(store, store->snapshot.segment);
-    if (to_replay < SEGMENT_SIZE_MAX || to_replay < 2 * store->snapshot.size) return WEIR_OK;
-    return weir_store_snapshot(store, error);
+    return is_snapshot_due(store) ? weir_store_snapshot(store, error) : WEIR_OK;
 }
 
 weir_status weir_store_find(const weir_store *store, weir_stream_id stream, weir_slice watcher,

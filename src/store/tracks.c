@@ -175,7 +175,7 @@ bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment)
     weir_decoder in = {.rest = head.content};
     bool fits = is_readable && weir_decode_word(&in) == tracks->salt &&
                 weir_decode_count(&in) == segment->size;
-    if (fits) segment->last_clock = weir_decode_signed(&in);
+    if (fits) segment->last_clock = weir_decode_time(&in);
     fits = fits && is_whole(in, &head);
     for (size_t count = fits ? weir_decode_length(&in) : 0; count > 0; count--) {
         weir_track *track = track_for(tracks, weir_decode_count(&in));

@@ -160,9 +160,9 @@ void weir_assembly_restore(weir_assembly *assembly, weir_decoder *in)
     weir_arena arena = {0};
     assembly->message_count = weir_decode_count(in);
     const weir_term subject = weir_decode_term(in, &arena, &(weir_term_context){0}, WEIR_SUBJECT);
-    const weir_graph triples = weir_decode_graph(in, &arena);
+    const weir_graph triples = weir_decode_graph_with(in, &arena, WEIR_SPO);
     WEIR_EACH (triple, &triples) {
-        const weir_time arrival = weir_decode_signed(in);
+        const weir_time arrival = weir_decode_time(in);
         weir_pool_append(assembly, (weir_part){.triple = *triple,
                                                .arrival = arrival,
                                                .is_expired = weir_decode_count(in)});

@@ -10,13 +10,16 @@ from network import Network
 from receiver import Receiver
 
 
+def lack(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 @pytest.fixture(scope="session")
 def test_data():
     """Other people's data, which is read in place and is no part of the repository."""
     folder = Path(os.environ.get("WEIR_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not (folder / "w3c").is_dir():
-        report = pytest.fail if os.environ.get("CI") else pytest.skip
-        report(f"there is no test data in {folder}; set WEIR_TEST_DATA")
+        lack(f"there is no test data in {folder}; set WEIR_TEST_DATA")
     return folder
 
 
@@ -60,8 +63,9 @@ def run(tmp_path):
 def restart(request):
     """Both ways back: by replaying the log, and from a snapshot."""
 
-    def restart_broker(broker):
+    def restart_broker(broker, pause=lambda: None):
         getattr(broker, request.param)()
+        pause()
         broker.start()
 
     return restart_broker

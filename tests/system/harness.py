@@ -20,6 +20,8 @@ ENVIRONMENT = {
     "WEIR_CONTEXTS": os.devnull,  # Keeps out any that the user has saved.
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+    "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:die_after_fork=0"
+    f":suppressions={ROOT}/tests/threads/suppressions",
 }
 
 
@@ -92,7 +94,9 @@ class Follower:
     def next(self):
         """The data of the next message, or None at the end."""
         data = None
+        deadline = time.monotonic() + PATIENCE
         while line := self.response.readline().decode():
+            assert time.monotonic() < deadline, "nothing came but signs of life"
             if line.startswith("id: "):
                 self.last_id = line[4:-1]
             elif line.startswith("data: "):
@@ -147,6 +151,15 @@ class Broker:
     def stop(self):
         self.process.terminate()
         assert self.process.wait(PATIENCE) == 0, self.messages
+
+    def reload(self, succeeds=True):
+        """With its `config` as that now is. Gives what it has said."""
+        self.command()
+        start = len(self.messages)
+        self.process.send_signal(signal.SIGHUP)
+        verdict = wait_for(lambda: re.search(r"(reloaded|reload)\b.*\n", self.messages[start:]))
+        assert (verdict[1] == "reloaded") == succeeds, self.messages
+        return self.messages[start:]
 
     def kill(self):
         self.process.kill()

@@ -108,9 +108,21 @@ SEQUEL = [
     ["POST", "/streams/parts/events", "<x:a> <x:p> 6 ."],
     ["POST", "/streams/packets/events", "[urn:uuid:7 1 3]"],
 ]
-FOLLOWED = (
-    ["fleet", "rise", "trucks", "warm", "quiet", "inside", "close", "rising", "sums", "first", "second", "parts", "packets"]
-)
+FOLLOWED = [
+    "fleet",
+    "rise",
+    "trucks",
+    "warm",
+    "quiet",
+    "inside",
+    "close",
+    "rising",
+    "sums",
+    "first",
+    "second",
+    "parts",
+    "packets",
+]
 UNFOLLOWED = ["meters", "reads", "bytes", "bulk", "fleet.commands", "rejects"]
 ALL_QUADS = "/sparql?query=SELECT%20*%7BGRAPH%3Fg%7B%3Fs%3Fp%3Fo%7D%7D"
 

@@ -27,6 +27,7 @@ def numbers(events):
     return sorted(event["data"]["n"] for event in events)
 
 
+@pytest.mark.threads
 def test_any_node_takes_events_and_any_gives_them_with_the_same_cursors(cluster):
     nodes = cluster(PLAIN)
     a, b = nodes.nodes
@@ -116,6 +117,7 @@ def test_a_bad_message_is_refused_whole_and_repeats_are_dropped(cluster):
     assert numbers(a.read("s")) == list(range(14))
 
 
+@pytest.mark.threads
 def test_definitions_and_knowledge_hold_everywhere_once_acknowledged(cluster):
     nodes = cluster("auto_create: true\n")
     a, b = nodes.nodes
@@ -202,6 +204,7 @@ def test_a_config_that_fails_changes_nothing_for_the_others(cluster):
     nodes.nodes[0].request("GET", "/subscriptions/other", status=404)
 
 
+@pytest.mark.threads
 def test_twins_are_read_written_and_queried_on_any_node(cluster):
     nodes = cluster(PLAIN + "reasoners: {r: {from: s, text: '(?a :n 1) -> (?a :is :one).'}}\n")
     a, b = nodes.nodes
@@ -228,6 +231,7 @@ def test_twins_are_read_written_and_queried_on_any_node(cluster):
     nodes.add().request("GET", "/streams/t/twins/t0", status=404)
 
 
+@pytest.mark.threads
 def test_a_reasoner_with_by_brings_keys_together(cluster, run):
     config = """
 streams: {s: {key: id}}

@@ -50,6 +50,7 @@ def untidy_lines(syntax, count):
 
 
 @pytest.mark.parametrize("syntax", LAYOUTS)
+@pytest.mark.threads
 def test_a_second_thread_changes_nothing(tmp_path, syntax):
     (tmp_path / "weir.yaml").write_text(CONFIG)
     (tmp_path / "input").write_text("\n".join(untidy_lines(syntax, 12_000)))

@@ -39,6 +39,7 @@ def test_a_sink_writes_keys_ids_and_tombstones(serve, kafka):
     assert len({each["partition"] for each in records}) > 1
 
 
+@pytest.mark.threads
 def test_a_source_reads_keys_ids_formats_and_tombstones(serve, kafka):
     topic = kafka.topic(1)
     kafka.produce(topic, 't1|{"n": 1}\n', "-K", "|")
@@ -156,6 +157,7 @@ sources:
     assert "sesame" not in broker.messages and "guesswork" not in broker.messages
 
 
+@pytest.mark.threads
 def test_one_made_over_http_reaches_only_the_brokers_that_are_allowed(serve, kafka):
     """Kafka is found as localhost, and then names itself 127.0.0.1."""
     topic = kafka.topic(1)

@@ -293,6 +293,7 @@ def test_case_12_a_burst_arrives_whole_and_in_order(serve, mosquitto, version):
     assert broker.drained("out")["delivered"] == 1500
 
 
+@pytest.mark.threads
 def test_a_sink_waits_for_its_broker(serve, mosquitto):
     broker = serve(sink(mosquitto, more="retain: true, format: json"))
     broker.publish("fleet", {"id": "a", "n": 1})
@@ -400,6 +401,7 @@ def test_a_resource_that_is_only_linked_is_fetched_from_allowed_hosts(serve, mos
 # ---- TLS and passwords
 
 
+@pytest.mark.threads
 def test_a_broker_stops_cleanly_while_its_connections_are_being_made(serve, mosquitto):
     remote = f'type: mqtt, url: "mqtts://127.0.0.1:{mosquitto.port}", into: s'
     sources = ", ".join(f"m{n}: {{{remote}, topic: t{n}}}" for n in range(6))

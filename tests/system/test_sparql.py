@@ -57,6 +57,7 @@ def test_a_change_to_the_configs_knowledge_lasts_and_so_does_a_change_to_its_fil
     assert column(broker, "SELECT ?o { :t :holds ?o }") == ["c", "x"]
 
 
+@pytest.mark.threads
 def test_an_update_is_all_or_nothing_and_leaves_twins_to_events(serve):
     broker = serve(FLEET)
     broker.publish("fleet", {"id": "t1", "temp": 9})
@@ -116,6 +117,7 @@ def test_the_four_formats_give_one_answer(serve):
     ask(broker, r'SELECT ("\u0001" AS ?c) {}', 406, format="xml")
 
 
+@pytest.mark.threads
 def test_a_query_is_held_to_its_time_and_its_memory(serve):
     broker = serve("limits: {query_time: 200ms}")
     numbers(broker, 300)
@@ -157,6 +159,7 @@ def test_values_beyond_the_suites(expression, expected):
     assert done.out.split() == ["v", expected]
 
 
+@pytest.mark.threads
 def test_a_query_ends_when_its_client_hangs_up(serve):
     broker = serve("limits: {query_time: 1h}")
     numbers(broker, 2000)
@@ -190,6 +193,7 @@ def test_a_graph_may_have_a_short_name_and_preconditions(serve):
     assert column(broker, "SELECT ?n { GRAPH :g { :a :n ?n } }") == ["1"]
 
 
+@pytest.mark.threads
 def test_publishing_goes_on_during_a_query_and_a_stop_ends_it(serve):
     broker = serve(FLEET + "\nlimits: {query_time: 1h}")
     numbers(broker, 2000)
@@ -205,6 +209,7 @@ def test_publishing_goes_on_during_a_query_and_a_stop_ends_it(serve):
     assert "stopping" in replies[0].text
 
 
+@pytest.mark.threads
 def test_a_query_sees_one_state(serve):
     """Each batch and each update keeps a sum, so any other sum is of two states."""
     broker = serve(FLEET)
