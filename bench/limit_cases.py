@@ -159,7 +159,7 @@ CASES = {
     ),
     "work": Case(
         "work",
-        1000,
+        500,
         arrays,
         90_000,
         config=with_subscription("from: s, where: '?root :n ?a; :m ?b FILTER(?a + ?b < 0)'"),

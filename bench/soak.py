@@ -37,7 +37,9 @@ subscriptions:
   close: {from: fleet, near: {each: all, within: 2, expire: 2s}}
   sent: {from: fleet, if: temp = 0, to: out}
   means:
-    query: "SELECT (AVG(?v) AS ?m) FROM NAMED WINDOW :w ON <fleet> [RANGE 5s] {WINDOW :w {?t :temp ?v}}"
+    query: |
+      SELECT (AVG(?v) AS ?mean) FROM NAMED WINDOW :w ON <fleet> [RANGE 5s]
+      WHERE { WINDOW :w { ?t :temp ?v } }
 """
 ROUNDS_A_SECOND, EVENTS_A_ROUND, EVENTS_A_KEY, VISITORS = 10, 200, 4, 100
 GROWTH_MAX = 1.1
