@@ -74,7 +74,7 @@ def readings(number: int) -> str:
 def visit(broker: Broker, number: int) -> http.client.HTTPConnection:
     """A subscription of its own, a fact of its own, and a follower."""
     key = number // EVENTS_A_KEY * EVENTS_A_ROUND
-    kinds = [
+    kinds: list[dict[str, object]] = [
         {"key": f"k{key}", "notify": "changes"},
         {"if": f"x = {number % 997} && temp > {number % 7}"},
         {"type": f":Kind{number}"},

@@ -6,6 +6,7 @@
 #include "cli/client.h"
 #include "cli/config.h"
 #include "store/archive.h"
+#include "store/files.h"
 #include "store/restore.h"
 #include "store/verify.h"
 
@@ -129,7 +130,7 @@ static int restore(weir_arguments *arguments)
     const char *data = weir_flag_value(arguments, "data");
     if (!data) data = WEIR_DEFAULT_DATA;
     origin from;
-    weir_audit findings;
+    weir_audit findings = {0};
     weir_error error;
     weir_status status =
         open_origin(&arguments->arena, arguments->operands.items[0].data, &from, &error);
@@ -138,7 +139,10 @@ static int restore(weir_arguments *arguments)
                               &error);
     }
     close_origin(&from);
-    return conclude(status, &error, data, "restored", &findings);
+    return conclude(status, &error, data,
+                    findings.fault_count ? "restored, with damage, and at least this much"
+                                         : "restored",
+                    &findings);
 }
 
 const weir_command weir_restore_command = {
@@ -202,6 +206,20 @@ static weir_status move(weir_disk *folder, const char *from, const char *to, wei
     return weir_disk_check(folder, failure, "write", to, error);
 }
 
+static weir_status check_not_data(weir_disk *folder, const char *name, weir_error *error)
+{
+    weir_store_files files;
+    weir_status status = weir_list_store_files(folder, &files, error);
+    WEIR_EACH (file, &files) {
+        if (strcmp(file->name.text, name) != 0) continue;
+        status = weir_fail(error, WEIR_CONFLICT,
+                           "%s/%s is named as a broker's own file; choose another name",
+                           folder->path, name);
+    }
+    free(files.items);
+    return status;
+}
+
 /* An earlier backup of that name gives way only to one that is sound. */
 static weir_status back_up(weir_arguments *arguments, weir_disk *folder, const char *name,
                            weir_audit *findings, weir_error *error)
@@ -238,6 +256,7 @@ static int backup(weir_arguments *arguments)
     weir_audit findings = {0};
     weir_error error;
     weir_status status = visit_holder(&arguments->arena, path, &folder, &name, &error);
+    if (status == WEIR_OK) status = check_not_data(folder, name, &error);
     if (status == WEIR_OK) status = back_up(arguments, folder, name, &findings, &error);
     weir_folder_close(folder);
     return conclude(status, &error, path, "written and sound", &findings);

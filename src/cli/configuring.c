@@ -174,7 +174,7 @@ static weir_slice spelling_of(weir_arena *arena, const weir_config *config, cons
     return weir_buffer_slice(&text);
 }
 
-static weir_status check_reloadable(const weir_reloader *self, weir_config *config,
+static weir_status check_reloadable(const weir_reloader *self, bool has_tokens, weir_config *config,
                                     weir_error *error)
 {
     const weir_config *first = self->first;
@@ -193,9 +193,11 @@ static weir_status check_reloadable(const weir_reloader *self, weir_config *conf
         return weir_fail_at(error, field ? field->name_position : WEIR_NOWHERE, WEIR_BAD_INPUT,
                             "this change of `%s` needs a restart", changed);
     }
-    if (self->listener->is_loopback || config->access.tokens.count) return WEIR_OK;
+    /* Either is more likely a file that was written in part than what is meant. */
+    if (!config->top->first) return weir_fail(error, WEIR_BAD_INPUT, "the config is empty");
+    if (!has_tokens || config->access.tokens.count) return WEIR_OK;
     return weir_fail(error, WEIR_BAD_INPUT,
-                     "the broker does not listen on loopback, so `access` must keep some tokens");
+                     "`access` must keep some tokens; to have none needs a restart");
 }
 
 static weir_status reload(const weir_reloader *self, weir_server *server, edition *next,
@@ -204,7 +206,7 @@ static weir_status reload(const weir_reloader *self, weir_server *server, editio
     weir_config *config = &next->config;
     WEIR_TRY(weir_config_load(config, self->first->path, error));
     WEIR_TRY(weir_config_read_secrets(config, error));
-    WEIR_TRY(check_reloadable(self, config, error));
+    WEIR_TRY(check_reloadable(self, weir_server_has_tokens(server), config, error));
     WEIR_TRY(weir_store_check(self->store, error));
     WEIR_TRY(rehearse(self->store, server, config, error));
     warn_of_resets(&self->store->engine->catalog, &config->definitions);

@@ -15,7 +15,6 @@ weir_status weir_configure_at_start(weir_store *store, weir_config *config, weir
 typedef struct {
     weir_store *store;
     const weir_config *first; /* What only a restart can change stays as it is here. */
-    const weir_listener *listener;
 } weir_reloader;
 
 /* The server's `reload`, with one of those. It says on standard error how it went. */

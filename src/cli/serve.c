@@ -36,7 +36,7 @@ static weir_status serve_store(weir_store *store, weir_cluster *cluster, weir_co
                                          .connectors = config->path ? &config->connectors : NULL,
                                          .cluster = cluster,
                                          .reload = weir_reload,
-                                         .context = &(weir_reloader){store, config, listener}};
+                                         .context = &(weir_reloader){store, config}};
     weir_server *server;
     if (weir_server_start(&options, listener->socket, &server, error) != WEIR_OK) {
         if (error->position.line) error->file = config->path;

@@ -5,6 +5,7 @@
  * that was acknowledged before the survey began. */
 #include "cluster/partition.h"
 #include "cluster/topics.h"
+#include "engine/expiry.h"
 
 enum { HELD_SIZE_MAX = 32 << 20 };
 
@@ -112,10 +113,9 @@ void weir_partition_pulse(weir_partition *partition, weir_time now, weir_time wo
     const weir_time gap = now - partition->listened_at;
     const weir_time downtime = gap - worked > WEIR_SECOND ? gap - worked : 0;
     if (gap > 0) partition->listened_at = now;
-    if (!monitors->silence_count ||
-        (!downtime && (!monitors->timers.count || now - partition->pulsed_at < WEIR_SECOND))) {
-        return;
-    }
+    const bool is_due = monitors->silence_count && monitors->timers.count &&
+                        now - partition->pulsed_at >= WEIR_SECOND;
+    if (!is_due && !(downtime && weir_minds_silence(&partition->engine->catalog))) return;
     partition->pulsed_at = now;
     weir_partition_step(
         partition, &(weir_entry){.kind = WEIR_ENTRY_PULSE, .clock = now, .downtime = downtime});

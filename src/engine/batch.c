@@ -158,8 +158,8 @@ static weir_status check_keys(weir_batch *self)
         WEIR_TRY(fail_event(self, i,
                             weir_fail_at(self->error, event->position, WEIR_TOO_LARGE,
                                          "the key `%.*s` would make over %" PRIu64
-                                         " twins; give the stream `expire` or `state: none`, or "
-                                         "raise `limits.keys`",
+                                         " twins; raise `limits.keys`, or give the stream `expire` "
+                                         "or `state: none`, which starts its twins afresh",
                                          WEIR_SHOW(event->key), limit)));
     }
     return WEIR_OK;

@@ -377,7 +377,7 @@ static void note_change(weir_catalog *catalog, weir_stream *stream, bool is_star
     if (is_network) {
         (is_started ? weir_streams_add : weir_streams_remove)(&catalog->in_network, stream);
     }
-    if (definition->kind == WEIR_STREAM && definition->stream->expire) {
+    if (weir_definition_expire(definition)) {
         (is_started ? weir_streams_add : weir_streams_remove)(&catalog->expiring, stream);
         catalog->next_expiry = 0;
     }

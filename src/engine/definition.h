@@ -232,3 +232,11 @@ bool weir_definition_equal(const weir_definition *a, const weir_definition *b);
 /*     kind:count name:bytes text:bytes prefixes:bytes */
 void weir_encode_definition(weir_buffer *out, const weir_definition *definition);
 weir_status weir_decode_definition(weir_decoder *in, weir_definition **result, weir_error *error);
+
+/* 0 if it has none. */
+static inline weir_time weir_definition_expire(const weir_definition *definition)
+{
+    return definition->kind == WEIR_STREAM     ? definition->stream->expire
+           : definition->kind == WEIR_REASONER ? definition->reasoning->core.expire
+                                               : 0;
+}

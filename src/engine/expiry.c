@@ -1,5 +1,7 @@
 #include "engine/expiry.h"
 
+#include <inttypes.h>
+
 #include "engine/cascade.h"
 #include "engine/monitoring.h"
 
@@ -14,13 +16,15 @@ typedef struct {
 /* As with `silent`, the time that the broker or a source was down does not count. */
 static ending first_of(const weir_engine *engine, weir_stream *stream, weir_time clock)
 {
-    const weir_twins *twins = weir_stream_twins(stream);
+    const weir_definition *definition = stream->definition;
+    const bool has_own_keys = definition->kind == WEIR_STREAM || definition->reasoning->key;
+    const weir_twins *twins = has_own_keys ? weir_stream_twins(stream) : NULL;
     ending first = {stream, twins ? weir_twins_quietest(twins) : (weir_slice){0}, clock};
     if (first.key.length) {
         const weir_instant heard = weir_twins_times(twins, first.key)->heard;
         first.due = heard.clock + weir_engine_instant(engine, stream).downtime - heard.downtime;
     }
-    first.due += stream->definition->stream->expire;
+    first.due += weir_definition_expire(definition);
     return first;
 }
 
@@ -42,8 +46,13 @@ static void end(weir_engine *engine, const weir_sink *sink, const ending *due)
     weir_twins_portray(weir_stream_twins(due->stream), weir_arena_copy(arena, due->key), arena,
                        &last);
     if (due->due > engine->clock) engine->clock = due->due;
+    const weir_slice id = /* A stream gives its own. */
+        weir_stream_spec_of(due->stream) ? (weir_slice){0}
+                                         : weir_arena_format(arena, "%016" PRIx64 "-%" PRIu64,
+                                                             engine->broker, engine->sequence + 1);
     weir_cascade(engine, sink, due->stream,
                  &(weir_event){.kind = WEIR_DELETE,
+                               .id = id,
                                .key = last.event.key,
                                .twin = last.event.twin,
                                .time = last.times.time + engine->clock - last.times.arrival,

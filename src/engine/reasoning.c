@@ -25,7 +25,8 @@ static weir_slice explain(const weir_flow *self, weir_verdict verdict)
     if (verdict == WEIR_NO_ROOM_FOR_GROUP) {
         return weir_arena_format(self->arena,
                                  "there are %" PRIu64 " windows already, so the event gave no "
-                                 "results; give the reasoner `expire`, or raise `limits.keys`",
+                                 "results; raise `limits.keys`, or give the reasoner `expire`, "
+                                 "which starts its windows afresh",
                                  limits->keys);
     }
     if (verdict == WEIR_WINDOW_FULL) {

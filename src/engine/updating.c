@@ -58,8 +58,9 @@ bool weir_flow_has_room_for_key(weir_flow *flow, weir_stream *stream, const weir
         return true;
     }
     weir_flow_report(flow, stream, event,
-                     "there are %" PRIu64 " twins already, so this key gets none; delete some, or "
-                     "raise `limits.keys`",
+                     "there are %" PRIu64
+                     " twins already, so this key gets none; raise `limits.keys`, or end some by a "
+                     "delete or `expire` where they come from",
                      engine->limits.keys);
     return false;
 }

@@ -165,6 +165,11 @@ static weir_status trace_step(tracer *self)
     const weir_event *event = &self->event;
     const bool is_own =
         event->home == self->stream->id && weir_slice_equal(event->source, self->stream->name);
+    if (is_own && event->kind == WEIR_DELETE && definition->kind != WEIR_SUBSCRIPTION &&
+        weir_event_is_made(event)) {
+        put_reason(self, "its key had been silent for as long as `expire`");
+        return WEIR_OK;
+    }
     if (definition->kind == WEIR_REASONER) return trace_result(self);
     if (is_own && (event->account.length ||
                    (event->notices.count && !weir_definition_translates(definition)))) {
@@ -174,10 +179,6 @@ static weir_status trace_step(tracer *self)
         return trace_match(self);
     }
     weir_stream *sender = weir_catalog_find(&self->engine->catalog, event->source);
-    if (sender == self->stream && event->kind == WEIR_DELETE && weir_event_is_made(event)) {
-        put_reason(self, "its twin had been silent for the stream's `expire`");
-        return WEIR_OK;
-    }
     const bool is_sent = definition->kind == WEIR_STREAM && weir_event_is_made(event) &&
                          !weir_name_is_reserved(definition->name);
     put_reason(self, definition->kind != WEIR_STREAM ? "a window of the query closed"

@@ -135,7 +135,7 @@ typedef struct {
     uint64_t value;
 } reading;
 
-enum { COMMON_FIGURE_COUNT = 11, BROKER_FIGURE_COUNT = 17 };
+enum { COMMON_FIGURE_COUNT = 12, BROKER_FIGURE_COUNT = 18 };
 
 /* In place of those of the log. */
 static void read_node(const weir_work *work, bool can_publish, reading *readings)
@@ -176,6 +176,7 @@ static void read_broker(const survey *self, reading readings[BROKER_FIGURE_COUNT
         {{"failed_reloads", "Times that it could not be, and the old one stayed", false},
          server->failed_reload_count},
         {{"followers", "Clients that follow a stream", true}, server->follower_count},
+        {{"backups", "Backups under way, for which retention waits", true}, store->backup_count},
         {{"knowledge_triples", "Triples that have been loaded", true},
          weir_quad_store_count(catalog->knowledge, WEIR_LOADED)},
         {{"terms", "Distinct terms that windows and the knowledge base hold", true},
@@ -281,6 +282,8 @@ static void put_stream(weir_buffer *out, const survey *surveyed, const weir_stre
         weir_put_json_string(out, source->name);
     }
     weir_put_char(out, ']');
+    const weir_output_spec *output = stream->definition->output;
+    if (output && output->to.name.length) weir_put_json_text_field(out, "to", output->to.name);
     for (size_t i = 0; i < STREAM_FIGURE_COUNT; i++) {
         uint64_t value;
         if (read_figure(surveyed, stream, i, &value)) {

@@ -43,3 +43,8 @@ weir_status weir_server_adopt(weir_server *server, weir_settings *settings,
     weir_feeds_wake_all(server, false); /* Their streams may have gone. */
     return WEIR_OK;
 }
+
+bool weir_server_has_tokens(const weir_server *server)
+{
+    return server->settings->access->tokens.count > 0;
+}

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/expiry.h"
 #include "server/callers.h"
 #include "server/clustering.h"
 #include "server/forks.h"
@@ -45,7 +46,9 @@ static void pulse(weir_server *server, weir_time now)
                         .downtime = gap > WEIR_SECOND ? gap - WEIR_TICK : 0};
     if (gap > 0) server->listened_at = now;
     weir_hub_pulse(server->hub, now, entry.downtime);
-    if (now - server->pulsed_at < period && !(entry.downtime && monitors->silence_count)) return;
+    if (now - server->pulsed_at < period &&
+        !(entry.downtime && weir_minds_silence(&engine->catalog)))
+        return;
     server->pulsed_at = now;
     if (engine->sequence || monitors->silence_count) {
         weir_store_apply(store, &entry, NULL, &(weir_error){0});

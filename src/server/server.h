@@ -49,3 +49,6 @@ weir_status weir_server_adopt(weir_server *server, weir_settings *settings,
                               weir_connector_specs *connectors, weir_error *error);
 
 weir_time weir_wall_clock(void);
+
+/* By the settings that it has now. */
+bool weir_server_has_tokens(const weir_server *server);

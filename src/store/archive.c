@@ -69,7 +69,7 @@ static weir_status find_members(archive_disk *self, const char *name, uint64_t s
         WEIR_TRY(weir_disk_check(holder,
                                  holder->read(holder, self->file, offset, blocks, sizeof blocks),
                                  "read", name, error));
-        if (memcmp(blocks, end, sizeof end) == 0) return WEIR_OK;
+        if (offset == size - sizeof end && memcmp(blocks, end, sizeof end) == 0) return WEIR_OK;
         if (!weir_tar_read_header(blocks, &member) ||
             weir_table_find_named(&self->labels, weir_slice_of(member.name.text))) {
             return weir_fail(error, WEIR_DAMAGED,

@@ -215,8 +215,9 @@ static weir_status read_places(const run_reader *self, uint64_t first, size_t co
         }
         if (place_checksum(self->tracks, place, offset) !=
             weir_load_fixed(place + CHECKED_SIZE, 4)) {
-            return weir_fail_damaged(disk, self->name.text, self->error,
-                                     "remove it and restart weir, which will make it again");
+            return weir_fail_damaged(
+                disk, self->name.text, self->error,
+                "remove it from the data folder and restart weir, which will make it again");
         }
         WEIR_PUSH(places, (weir_log_place){weir_load_fixed(place, NUMBER_SIZE), self->run->segment,
                                            weir_load_fixed(place + NUMBER_SIZE, NUMBER_SIZE)});

@@ -92,6 +92,14 @@ static void report_missing(verifier *self, uint64_t first, uint64_t end)
     if (end > self->snapshot.segment) give_up_replay(self);
 }
 
+/* A segment gets its index just before the next is begun. */
+static void report_sealed(verifier *self, uint64_t next)
+{
+    passes(self, weir_fail(&self->error, WEIR_DAMAGED,
+                           "%s/%s is missing, unless the broker died just as it was to begin it",
+                           self->disk->path, weir_numbered_file(next, ".log").text));
+}
+
 static void check_files(verifier *self, const weir_store_files *files)
 {
     const uint64_t first = check_state(self);
@@ -111,6 +119,8 @@ static void check_files(verifier *self, const weir_store_files *files)
             }
         } else if (file->kind == WEIR_INDEX_FILE) {
             passes(self, weir_tracks_check(&self->tracks, file->number, &self->error));
+            if (file->number + 1 == next && next > self->snapshot.segment)
+                report_sealed(self, next);
         } else if (file->kind == WEIR_SPILL_FILE) {
             passes(self, weir_head_read(self->disk, file->name.text, WEIR_SPILL_FILE, &self->room,
                                         &(weir_head){0}, &self->error));

@@ -160,3 +160,23 @@ def test_mistakes_are_refused_and_change_nothing(serve, tmp_path):
     )
     assert "cannot reach" in broker.client("backup", tmp_path / "b", status=1).err
     assert sorted(path.name for path in tmp_path.glob("b*")) == ["b"]
+
+
+def test_a_lost_end_is_noticed_and_no_backup_takes_a_brokers_file(serve, tmp_path):
+    broker = serve(CONFIG + "retain: {size: 16MB}")
+    while broker.metric("log_segments") < 3:
+        broker.publish("s", {"id": "a", "padding": "x" * 100_000})
+    broker.publish("s", {"id": "a"})
+    first = min(broker.data.glob("*.log"))
+    assert "broker's own file" in broker.client("backup", first, status=1).err
+    broker.client("backup", tmp_path / "b.tar")
+    broker.kill()
+    with tarfile.open(tmp_path / "b.tar") as archive:
+        offsets = [member.offset for member in archive]
+    whole = (tmp_path / "b.tar").read_bytes()
+    for offset in offsets[1:]:
+        (tmp_path / "cut.tar").write_bytes(whole[:offset].ljust(len(whole), b"\0"))
+        assert "is damaged" in weir("verify", tmp_path / "cut.tar", status=1).err
+    last = max(broker.data.glob("*.log"))
+    last.unlink()
+    assert f"{last.name} is missing" in weir("verify", broker.data, status=1).err

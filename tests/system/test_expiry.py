@@ -1,5 +1,6 @@
 """Twins and windows that `expire`."""
 
+import signal
 import time
 
 from harness import wait_for
@@ -47,4 +48,36 @@ def test_a_broker_explains_it_and_does_not_count_its_downtime(serve, restart):
     assert (ending["kind"], ending["source"]) == ("delete", "s")
     assert "`expire`" in broker.client("why", "s", ending["id"]).out
     outcome = broker.client("backtest", "-c", broker.folder / "weir.yaml").out
-    assert "gained" not in outcome or "0 gained" in outcome, outcome
+    assert "warm: 0 gained, 0 lost, 2 the same" in outcome
+
+
+def test_a_stall_is_not_silence(serve):
+    broker = serve(CONFIG.replace("60s", "4s"))
+    broker.publish("s", at(0))
+    time.sleep(0.5)
+    broker.process.send_signal(signal.SIGSTOP)
+    time.sleep(4.5)
+    broker.process.send_signal(signal.SIGCONT)
+    broker.publish("s", at(0, "b"))
+    assert [event["kind"] for event in broker.read("s")] == ["update", "update"]
+
+
+def test_the_keys_that_a_reasoner_gives_end_too(serve, restart):
+    broker = serve("""
+        limits: {keys: 2}
+        streams: {s: {state: none}}
+        reasoners:
+          r: {from: s, by: g, key: g, expire: 1s, text: "[(?x g ?g) -> (?x hot true)]"}
+        subscriptions: {hot: {from: r, if: hot, notify: changes}}
+    """)
+    for groups in ["ab", "cd"]:
+        broker.publish("s", [{"g": group} for group in groups], "?boundary=line")
+        wait_for(lambda: broker.request("GET", "/subscriptions/hot/plan").json["open"] == 0)
+        restart(broker)
+    assert [(event["key"], event["change"]) for event in broker.read("hot")] == [
+        (key, change) for keys in ["ab", "cd"] for change in ["enter", "exit"] for key in keys
+    ]
+    assert broker.read("rejects") == []
+    ending = broker.read("r")[-1]
+    assert ending["kind"] == "delete"
+    assert "`expire`" in broker.client("why", "r", ending["id"]).out

@@ -211,6 +211,8 @@ def test_a_clean_stop_answers_what_it_has_taken(serve):
     ]
     for n, connection in enumerate(connections):
         connection.request("POST", "/streams/s/events", f'{{"n": {n}}}')
+        if n == 0:
+            wait_for(lambda: broker.values("s"))
     broker.stop()
     answered = set()
     for n, connection in enumerate(connections):
@@ -221,5 +223,5 @@ def test_a_clean_stop_answers_what_it_has_taken(serve):
                 else set()
             )
     broker.start()
-    assert set(broker.values("s")) == answered
+    assert set(broker.values("s")) == answered >= {0}
     assert max(broker.data.glob("*.log")).stat().st_size < 1000  # The snapshot has the rest.

@@ -147,3 +147,12 @@ def test_queries_and_followers_go_on_through_reloads(serve):
     is_done.set()
     asker.join()
     assert answers
+
+
+@pytest.mark.parametrize(("config", "complaint"), [("", "is empty"), (CONFIG, "keep some tokens")])
+def test_a_config_that_is_cut_short_opens_nothing(serve, config, complaint):
+    access = "access: {tokens: {a: {secret: {env: TOKEN}, read: '*'}}}"
+    broker = serve(CONFIG + access, env={"TOKEN": "t" * 16})
+    broker.config = config
+    assert complaint in broker.reload(succeeds=False)
+    broker.request("GET", "/status", status=401)
