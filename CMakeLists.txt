@@ -56,20 +56,24 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 
-add_library(weir_core STATIC ${core_sources})
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} api/*.yaml
+  console/*.html console/*.css console/*.js console/*.svg)
+foreach(demo IN ITEMS traffic warehouse coldchain rfid)
+  file(GLOB files LIST_DIRECTORIES false RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS examples/${demo}/*)
+  list(APPEND embedded ${files})
+endforeach()
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(OUTPUT embedded_files.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded_files.c -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"
+    -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded_paths} cmake/embed.cmake VERBATIM)
+
+add_library(weir_core STATIC ${core_sources} embedded_files.c)
 target_include_directories(weir_core PUBLIC src)
 target_link_libraries(weir_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
-set(examples traffic/weir.yaml traffic/traffic.rules warehouse/weir.yaml
-  coldchain/weir.yaml coldchain/fleet.ttl coldchain/places.geojson coldchain/cargo.csv
-  rfid/seoul.yaml rfid/busan.yaml rfid/jeju.yaml rfid/korea.ttl)
-list(TRANSFORM examples PREPEND ${PROJECT_SOURCE_DIR}/examples/)
-add_custom_command(OUTPUT examples.c
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=examples.c "-DFILES=${examples}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${examples} cmake/embed.cmake VERBATIM)
-
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
-add_library(weir_cli STATIC ${cli_sources} examples.c)
+add_library(weir_cli STATIC ${cli_sources})
 target_link_libraries(weir_cli PUBLIC weir_core)
 
 if(WEIR_TESTS OR WEIR_FUZZ)

@@ -1,11 +1,14 @@
 # A thin layer over CMake. `make` only builds; the other targets install what they need first.
 
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+# What `install` and `package` take; build/tuned/weir is the other.
+BINARY ?= build/weir
 SOAK_SEEDS ?= 2000-21999
 PYTHON := build/venv/bin/python
 export WEIR_TEST_DATA ?= $(abspath ../shared/data)
 
-.PHONY: all tuned demo test test-cluster test-threads soak fuzz lint format bench clean
+.PHONY: all build/weir tuned install package demo test test-cluster test-threads soak fuzz lint format bench clean
 
 # $(call build,FOLDER,CMAKE OPTIONS)
 build = cmake -S . -B $1 -G Ninja --log-level=WARNING $2 >/dev/null && cmake --build $1 -j $(JOBS)
@@ -15,10 +18,21 @@ all:
 	@scripts/setup --check build
 	@$(call build,build)
 
+build/weir:
+	@scripts/setup build
+	@$(call build,build) --target weir
+
+install: $(BINARY)
+	@scripts/install $(BINARY) "$(DESTDIR)$(PREFIX)"
+
+package: $(BINARY)
+	@scripts/setup package
+	@scripts/package $(BINARY) build
+
 tuned: build/tuned/weir
 
 # Built twice: the second time with a profile of what the first did.
-build/tuned/weir: CMakeLists.txt $(wildcard cmake/* src/*/* examples/*/* bench/training.*)
+build/tuned/weir: CMakeLists.txt $(wildcard cmake/* src/*/* api/* console/* examples/*/* bench/training.*)
 	@scripts/setup build tuned
 	@rm -rf build/tuning
 	@$(call build,build/tuning,-DWEIR_PROFILE=generate)
@@ -26,13 +40,11 @@ build/tuned/weir: CMakeLists.txt $(wildcard cmake/* src/*/* examples/*/* bench/t
 	@$(call build,build/tuning,-DWEIR_PROFILE=use)
 	install -D build/tuning/weir $@
 
-demo:
-	@scripts/setup build
-	@$(call build,build)
+demo: build/weir
 	@build/weir demo traffic
 
 test:
-	@scripts/setup build test fuzz
+	@scripts/setup build package test fuzz
 	@$(call build,build,-DWEIR_TESTS=ON) --target weir
 	@$(call build,build/sanitized,-DWEIR_TESTS=ON -DWEIR_SANITIZE=ON)
 	ctest --test-dir build/sanitized -j $(JOBS) --output-on-failure --no-tests=error
@@ -75,9 +87,9 @@ format:
 IS_QUICK := $(filter --quick,$(BENCH_OPTIONS))
 
 bench: $(if $(IS_QUICK),,tuned)
-	@scripts/setup build bench kafka
+	@scripts/setup build bench kafka $(if $(IS_QUICK),,test)
 	@$(call build,build)
-	WEIR_BINARY=build/$(if $(IS_QUICK),,tuned/)weir python3 bench/run.py $(BENCH_OPTIONS)
+	WEIR_BINARY=build/$(if $(IS_QUICK),,tuned/)weir $(if $(IS_QUICK),python3,$(PYTHON)) bench/run.py $(BENCH_OPTIONS)
 
 clean:
 	rm -rf build

@@ -11,7 +11,7 @@ from figures import Session, print_table
 from paths import WORK
 
 QUICK_PARTS = ["rules", "subscriptions", "delivery", "startup", "papers", "boundaries"]
-PARTS = [*QUICK_PARTS, "join", "places", "rfid", "limits", "network", "cluster"]
+PARTS = [*QUICK_PARTS, "join", "places", "rfid", "limits", "network", "cluster", "console"]
 
 
 def main() -> None:

@@ -100,8 +100,8 @@ def main() -> None:
         broker.stop()  # The profile is written at a clean exit.
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         run_files(Path(folder), scans, reports)
-    for demo in ["coldchain", "rfid"]:
-        weir("demo", demo, "--seconds", "3")
+        for demo in ["coldchain", "rfid"]:
+            weir("demo", demo, "--seconds", "3", "--folder", f"{folder}/{demo}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,12 @@ prefixes:
   t: "https://example.org/traffic#"
 
 streams:
-  gps: {key: t:vehicle, time: t:time, format: turtle, boundary: line}
+  gps:
+    key: t:vehicle
+    time: t:time
+    format: turtle
+    boundary: line
+    position: {lat: t:latitude, lon: t:longitude}
 
 reasoners:
   # Each taxi has its own window, of the last hour. A result carries its fix with it.

@@ -207,6 +207,12 @@ static weir_status check_definitions(weir_config *config, const weir_tree *top, 
 
 weir_status weir_config_load(weir_config *config, const char *path, weir_error *error)
 {
+    return weir_config_load_edited(config, path, NULL, error);
+}
+
+weir_status weir_config_load_edited(weir_config *config, const char *path,
+                                    const weir_config_edit *edit, weir_error *error)
+{
     *config = (weir_config){.path = path,
                             .listen = WEIR_SLICE("127.0.0.1:7480"),
                             .data = WEIR_SLICE(WEIR_DEFAULT_DATA),
@@ -226,6 +232,7 @@ weir_status weir_config_load(weir_config *config, const char *path, weir_error *
         error->file = "weir";
         return error->status;
     }
+    if (edit) text = edit->apply(edit->context, &config->arena, text);
     WEIR_TRY(weir_yaml_parse(&config->arena, text, &top, error));
     WEIR_TRY(weir_tree_check_fields(
         top,

@@ -30,6 +30,15 @@ typedef struct {
 weir_status weir_config_load(weir_config *config, const char *path, weir_error *error);
 void weir_config_free(weir_config *config);
 
+/* The same, but for the text that `edit` makes of the file's. It may be NULL. */
+typedef struct {
+    weir_slice (*apply)(const void *context, weir_arena *arena, weir_slice text);
+    const void *context;
+} weir_config_edit;
+
+weir_status weir_config_load_edited(weir_config *config, const char *path,
+                                    const weir_config_edit *edit, weir_error *error);
+
 /* The entries that start an engine and bring it into line with the config, in order. They take the
  * definitions with them. Without a file, there is only the start. */
 typedef struct {

@@ -2,19 +2,17 @@
  * clients. */
 #include "cli/demo.h"
 
-#include <errno.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/examples.h"
+#include "cli/demo_folder.h"
 #include "cli/progress.h"
 #include "cli/serve.h"
 
-enum { DEFAULT_SECONDS = 15, SECONDS_MAX = 86400 };
+enum { DEFAULT_SECONDS = 15, WATCHED_SECONDS = 300, SECONDS_MAX = 86400, LOG_SIZE = 256 << 20 };
 
 /* The first is the default. */
 static const weir_demo *const demos[] = {&weir_traffic_demo, &weir_warehouse_demo,
@@ -105,8 +103,19 @@ weir_status weir_stage_count(weir_stage *stage, const char *stream, uint64_t *co
 
 /* ---- Running one */
 
+/* On a terminal the console's address stays on the last line, since all else scrolls away. */
+static void rest(const weir_stage *stage, double seconds)
+{
+    const bool is_watched = isatty(STDOUT_FILENO);
+    if (is_watched) printf("Console: %s/  (Ctrl-C ends the demo)", stage->url);
+    fflush(stdout);
+    weir_sleep(seconds);
+    if (is_watched) fputs("\r\033[K", stdout);
+}
+
 static weir_status play(weir_stage *stage, const weir_demo *demo)
 {
+    printf("The console is at %s/\n\n", stage->url);
     void *state = demo->start(stage);
     const double started = weir_seconds_now();
     const int64_t round_count = stage->seconds * WEIR_ROUNDS_PER_SECOND;
@@ -114,8 +123,7 @@ static weir_status play(weir_stage *stage, const weir_demo *demo)
         weir_arena_reset(&stage->arena);
         const weir_status status = demo->play(stage, state, round);
         if (status != WEIR_OK && !is_interrupted) return status;
-        fflush(stdout);
-        weir_sleep(started + (double)round / WEIR_ROUNDS_PER_SECOND - weir_seconds_now());
+        rest(stage, started + (double)round / WEIR_ROUNDS_PER_SECOND - weir_seconds_now());
     }
     const weir_status status = demo->sum_up(stage, state);
     return is_interrupted ? WEIR_OK : status;
@@ -123,7 +131,8 @@ static weir_status play(weir_stage *stage, const weir_demo *demo)
 
 typedef struct {
     const weir_demo *demo;
-    const char *folder;
+    const char *folder;      /* The user's, with the config. */
+    const char *data_folder; /* It goes at the end. */
     weir_arena *arena;
     size_t count;
     weir_listener listeners[WEIR_DEMO_BROKERS_MAX];
@@ -140,6 +149,9 @@ static int watch(const cast *self, int64_t seconds)
     signal(SIGTERM, interrupt);
     signal(SIGPIPE, interrupt);
     const weir_status status = play(&stage, self->demo);
+    printf("\nThe config, from examples/%s/, is yours to change in %s/.\n"
+           "The demo reads it from there, and so does `weir serve -c %s/%s`.\n",
+           self->demo->name, self->folder, self->folder, self->demo->configs[0]);
     weir_client_close(&stage.client);
     weir_arena_free(&stage.arena);
     weir_arena_free(&stage.state_arena);
@@ -174,34 +186,23 @@ static int run_brokers_and_watch(cast *self, int64_t seconds)
     return status;
 }
 
-static const char *with_free_ports(const cast *self, weir_slice text)
+static weir_slice with_free_ports(const void *context, weir_arena *arena, weir_slice text)
 {
-    const weir_slice usual = WEIR_SLICE("http://127.0.0.1:748");
-    weir_buffer out = {.arena = self->arena};
-    for (size_t at; (at = weir_slice_find(text, usual)) != SIZE_MAX;) {
-        const size_t number = (size_t)(text.data[at + usual.length] - '0');
-        weir_put(&out, (weir_slice){text.data, at});
-        weir_put_text(&out, self->listeners[number % self->count].url);
-        text = weir_slice_after(text, at + usual.length + 1);
-    }
-    weir_put(&out, text);
-    return weir_buffer_string(&out);
-}
-
-static weir_status unpack(const cast *self, weir_error *error)
-{
-    for (const weir_example_file *example = weir_example_files; example->name; example++) {
-        if (strcmp(example->example, self->demo->name) != 0) continue;
-        const char *text = with_free_ports(self, weir_slice_of((const char *)example->text));
-        FILE *file =
-            fopen(weir_arena_format(self->arena, "%s/%s", self->folder, example->name).data, "w");
-        const bool is_written = file && fputs(text, file) >= 0;
-        if ((file && fclose(file) != 0) || !is_written) {
-            return weir_fail(error, WEIR_IO_FAILED, "cannot write to %s: %s", self->folder,
-                             strerror(errno));
+    const cast *self = context;
+    weir_buffer out = {.arena = arena};
+    while (text.length) {
+        const weir_slice usual = WEIR_SLICE("http://127.0.0.1:748");
+        const bool is_url = weir_slice_starts_with(text, usual) && text.length > usual.length;
+        const size_t number = is_url ? (size_t)(text.data[usual.length] - '0') : SIZE_MAX;
+        if (number < self->count) {
+            weir_put_text(&out, self->listeners[number].url);
+        } else {
+            weir_put_char(&out, *text.data);
         }
+        text = weir_slice_after(text, number < self->count ? usual.length + 1 : 1);
     }
-    return WEIR_OK;
+    weir_buffer_string(&out);
+    return weir_buffer_slice(&out);
 }
 
 static weir_status prepare(cast *self, const char *address, weir_error *error)
@@ -211,31 +212,33 @@ static weir_status prepare(cast *self, const char *address, weir_error *error)
         WEIR_TRY(weir_listen(weir_slice_of(address && !self->count ? address : "127.0.0.1:0"),
                              &(weir_access){0}, &self->listeners[self->count], error));
     } while (++self->count < WEIR_DEMO_BROKERS_MAX && names[self->count]);
-    WEIR_TRY(unpack(self, error));
+    WEIR_TRY(weir_demo_folder_fill(self->arena, self->demo->name, &self->folder, error));
+    WEIR_TRY(weir_temporary_folder(self->arena, &self->data_folder, error));
     for (size_t i = 0; i < self->count; i++) {
-        const weir_slice path = weir_arena_format(self->arena, "%s/%s", self->folder, names[i]);
-        WEIR_TRY(weir_config_load(&self->configs[i], path.data, error));
-        self->configs[i].data = weir_arena_format(self->arena, "%s/data%zu", self->folder, i);
+        weir_config *config = &self->configs[i];
+        const char *path = weir_arena_format(self->arena, "%s/%s", self->folder, names[i]).data;
+        if (weir_config_load_edited(config, path, &(weir_config_edit){with_free_ports, self},
+                                    error) != WEIR_OK) {
+            if (!error->file) error->file = path;
+            return error->status;
+        }
+        config->data = weir_arena_format(self->arena, "%s/%zu", self->data_folder, i);
+        if (!weir_tree_get(config->top, "retain")) config->limits.retain_size = LOG_SIZE;
     }
     return WEIR_OK;
 }
 
-static int run_in(weir_arguments *arguments, const weir_demo *demo, const char *folder,
-                  int64_t seconds)
+static int run_cast(weir_arguments *arguments, const weir_demo *demo, int64_t seconds)
 {
-    cast self = {.demo = demo, .folder = folder, .arena = &arguments->arena};
+    cast self = {
+        .demo = demo, .folder = weir_flag_value(arguments, "folder"), .arena = &arguments->arena};
     weir_error error;
     const int status = prepare(&self, weir_flag_value(arguments, "listen"), &error) == WEIR_OK
                            ? run_brokers_and_watch(&self, seconds)
                            : weir_report(NULL, &error, WEIR_EXIT_FAILED);
     for (size_t i = 0; i < self.count; i++) weir_config_free(&self.configs[i]);
+    if (self.data_folder) weir_remove_folder(self.data_folder);
     return status;
-}
-
-static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
-{
-    (void)file, (void)kind, (void)place;
-    return remove(path);
 }
 
 static const weir_demo *demo_named(weir_slice name)
@@ -248,8 +251,7 @@ static const weir_demo *demo_named(weir_slice name)
 
 static int run_demo(weir_arguments *arguments)
 {
-    enum { OPEN_FOLDERS_MAX = 4 };
-    uint64_t seconds = DEFAULT_SECONDS;
+    uint64_t seconds = isatty(STDOUT_FILENO) ? WATCHED_SECONDS : DEFAULT_SECONDS;
     if (!weir_flag_count(arguments, "seconds", &seconds)) return WEIR_EXIT_USAGE;
     if (seconds > SECONDS_MAX) {
         return weir_usage_error(arguments, "--seconds may be %d at most", SECONDS_MAX);
@@ -261,16 +263,7 @@ static int run_demo(weir_arguments *arguments)
             arguments, "there is no demo `%s`; there are: traffic, warehouse, coldchain, rfid",
             arguments->operands.items[0].data);
     }
-    const char *parent = getenv("TMPDIR");
-    weir_buffer folder = {.arena = &arguments->arena};
-    weir_put_format(&folder, "%s/weir-demo-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (!mkdtemp(folder.data)) {
-        perror("weir: cannot make a folder for the demo");
-        return WEIR_EXIT_FAILED;
-    }
-    const int status = run_in(arguments, demo, folder.data, (int64_t)seconds);
-    nftw(folder.data, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
-    return status;
+    return run_cast(arguments, demo, (int64_t)seconds);
 }
 
 const weir_command weir_demo_command = {
@@ -280,7 +273,8 @@ const weir_command weir_demo_command = {
     .example = "weir demo traffic --seconds 60",
     .flags =
         (const weir_flag[]){
-            {"seconds", "N", "how long it runs (default 15)", 0, false},
+            {"seconds", "N", "how long it runs (default 300 on a terminal, else 15)", 0, false},
+            {"folder", "DIR", "where its config is kept (default ./weir-demo-NAME)", 0, false},
             {"listen", "HOST:PORT", "where its broker listens (default: a free port)", 0, false},
             {0},
         },

@@ -202,8 +202,7 @@ static weir_status sum_up(weir_stage *stage, void *state)
 {
     (void)stage;
     const coldchain *self = state;
-    printf("\n%" PRIu64 " messages went in, and %" PRIu64
-           " alerts came out. The config is examples/coldchain/weir.yaml.\n"
+    printf("\n%" PRIu64 " messages went in, and %" PRIu64 " alerts came out.\n"
            "Warm, but no cause for alarm: truck2 (only briefly), truck3 (it carries flour), and\n"
            "truck4 until it drove into the region.\n",
            self->message_count, self->alert_count);

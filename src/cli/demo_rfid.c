@@ -143,7 +143,6 @@ static weir_status sum_up(weir_stage *stage, void *state)
     puts("\n         reads  subscriptions  sent to Seoul");
     WEIR_TRY(show_traffic(stage, self, BUSAN, "Busan"));
     WEIR_TRY(show_traffic(stage, self, JEJU, "Jeju"));
-    puts("The configs are in examples/rfid/.");
     return WEIR_OK;
 }
 

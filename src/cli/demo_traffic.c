@@ -54,9 +54,8 @@ static weir_status sum_up(weir_stage *stage, void *state)
 {
     (void)stage;
     const traffic *self = state;
-    printf("\n%" PRIu64 " GPS fixes went in, and %" PRIu64
-           " alerts came out. The config is examples/traffic/weir.yaml.\n",
-           self->fix_count, self->alerts.count);
+    printf("\n%" PRIu64 " GPS fixes went in, and %" PRIu64 " alerts came out.\n", self->fix_count,
+           self->alerts.count);
     return WEIR_OK;
 }
 

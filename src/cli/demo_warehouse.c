@@ -199,8 +199,7 @@ static weir_status sum_up(weir_stage *stage, void *state)
     WEIR_TRY(weir_stage_count(stage, self->in_the_way.stream, &in_the_way));
     printf("\n%" PRIu64 " reports went in, and %" PRIu64 " deliveries came out, %" PRIu64
            " of them to " WATCHED ".\n"
-           "Broadcast, at n(n-1) a round, would have made %" PRIu64
-           ". The config is examples/warehouse/weir.yaml.\n",
+           "Broadcast, at n(n-1) a round, would have made %" PRIu64 ".\n",
            self->report_count, nearby + in_the_way, self->nearby.count + self->in_the_way.count,
            self->report_count * (ROBOT_COUNT - 1));
     return WEIR_OK;

@@ -248,6 +248,16 @@ weir_slice weir_twins_quietest(const weir_twins *twins)
     return first ? first->key : (weir_slice){0};
 }
 
+weir_slices weir_twins_latest(const weir_twins *twins, weir_arena *arena, size_t count)
+{
+    weir_slices keys = {0};
+    for (weir_list_node *node = twins->by_silence.last; node && keys.count < count;
+         node = node->previous) {
+        WEIR_ARENA_PUSH(arena, &keys, WEIR_LISTED(node, twin, in_order)->key);
+    }
+    return keys;
+}
+
 void weir_twins_renew(weir_twins *twins, weir_slice key, weir_instant now)
 {
     hear(twins, weir_table_find_named(&twins->by_key, key), now);

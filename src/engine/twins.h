@@ -63,6 +63,9 @@ void weir_twins_delete(weir_twins *twins, weir_slice key);
 /* The key of the twin that has been silent longest; empty if there is none. */
 weir_slice weir_twins_quietest(const weir_twins *twins);
 
+/* The keys of up to `count` twins, from the one that was heard last. They last until those end. */
+weir_slices weir_twins_latest(const weir_twins *twins, weir_arena *arena, size_t count);
+
 /* Counts a twin as heard. */
 void weir_twins_renew(weir_twins *twins, weir_slice key, weir_instant now);
 

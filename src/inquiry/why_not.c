@@ -1,6 +1,7 @@
 /* Judges one key by one subscription, aloud. */
 #include "engine/explanation.h"
 #include "engine/review.h"
+#include "engine/standings.h"
 #include "inquiry/history.h"
 #include "inquiry/inquiry.h"
 #include "syntax/json.h"
@@ -114,13 +115,6 @@ static weir_status examine_event(examiner *self)
 
 /* ---- Monitors */
 
-static void put_time_field(weir_buffer *out, const char *name, weir_time time)
-{
-    weir_put_format(out, ",\"%s\":\"", name);
-    weir_put_time(out, time < WEIR_TIME_MAX ? time : WEIR_TIME_MAX);
-    weir_put_char(out, '"');
-}
-
 static void tell_standing(examiner *self, const weir_review *review, const weir_stand *stand,
                           weir_time deadline)
 {
@@ -153,7 +147,6 @@ static void tell_standing(examiner *self, const weir_review *review, const weir_
 
 static void examine_standings(examiner *self, const weir_review *review)
 {
-    static const char *const phases[] = {"", "pending", "entered", "clearing"};
     const weir_monitor *monitor = self->subscription->monitor;
     const weir_standings standings = weir_dossier_standings(review->dossier, monitor);
     weir_put_text(self->out, ",\"standings\":[");
@@ -161,11 +154,8 @@ static void examine_standings(examiner *self, const weir_review *review)
         const weir_stand *stand = &(*each)->stand;
         const weir_time deadline = weir_review_deadline(review, monitor->spec, stand);
         weir_put_json_comma(self->out);
-        weir_put_format(self->out, "{\"phase\":\"%s\"", phases[stand->phase]);
-        if (stand->area.length) weir_put_json_text_field(self->out, "area", stand->area);
-        if (stand->watcher.length) weir_put_json_text_field(self->out, "watcher", stand->watcher);
-        put_time_field(self->out, "since", stand->since);
-        if (deadline != WEIR_NEVER) put_time_field(self->out, "deadline", deadline);
+        weir_put_char(self->out, '{');
+        weir_put_stand(self->out, stand, deadline);
         weir_put_char(self->out, '}');
         if (each < standings.items + 3) tell_standing(self, review, stand, deadline);
     }

@@ -60,6 +60,8 @@ weir_status weir_prepare_in_cluster(weir_request *request, weir_handler *handler
     } unserved[] = {
         {"`why`, `why-not` or backtests, which need the past in one log",
          {weir_handle_why, weir_handle_why_not, weir_handle_backtest}},
+        {"lists of twins or standings, which are spread over its partitions",
+         {weir_handle_list_twins, weir_handle_standings}},
         {"TRS, which needs all changes in one order",
          {weir_handle_trs, weir_handle_trs_base, weir_handle_trs_log}},
         {"inboxes, which need all notifications in one order",
@@ -78,8 +80,7 @@ weir_status weir_prepare_in_cluster(weir_request *request, weir_handler *handler
     }
     weir_cluster *cluster = request->server->options.cluster;
     /* Once for all the requests that a turn has found waiting. */
-    if (handler != weir_handle_health && handler != weir_handle_metrics &&
-        !request->server->has_caught_up) {
+    if (handler != weir_handle_metrics && !request->server->has_caught_up) {
         weir_cluster_catch_up(cluster);
         request->server->has_caught_up = true;
     }

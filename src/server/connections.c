@@ -10,19 +10,19 @@ enum {
     SPARE_BYTES = 256 << 20,
 };
 
-static void split_path(weir_request *request, weir_slice path)
+static bool split_path(weir_request *request, weir_slice path)
 {
-    if (!weir_slice_starts_with(path, WEIR_SLICE("/"))) return;
+    if (!weir_slice_starts_with(path, WEIR_SLICE("/"))) return false;
     request->ends_in_slash = weir_slice_ends_with(path, WEIR_SLICE("/"));
     for (weir_slice rest = weir_slice_after(path, 1); rest.length;) {
         weir_buffer segment = {.arena = &request->arena};
         if (request->segment_count == WEIR_SEGMENTS_MAX ||
             !weir_put_percent_decoded(&segment, weir_slice_split(&rest, '/'))) {
-            request->segment_count = 0;
-            return;
+            return false;
         }
         request->segments[request->segment_count++] = weir_buffer_slice(&segment);
     }
+    return true;
 }
 
 static void drop_body(weir_request *request)
@@ -125,7 +125,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
         request->settings = weir_settings_hold(request->server->settings);
         request->connection = connection;
         request->method = weir_slice_of(strcmp(method, "HEAD") == 0 ? "GET" : method);
-        split_path(request, weir_slice_of(path));
+        request->has_bad_path = !split_path(request, weir_slice_of(path));
         return begin(request);
     }
     const weir_slice received = {bytes, *length};

@@ -66,7 +66,7 @@ struct weir_request {
     weir_slice method;
     weir_slice segments[WEIR_SEGMENTS_MAX]; /* Of the path, decoded. */
     size_t segment_count;
-    bool ends_in_slash;
+    bool ends_in_slash, has_bad_path;
     const struct weir_route *route; /* NULL if it has been refused already. */
     const weir_token *token;        /* NULL if the broker has none. */
     weir_buffer body;
@@ -214,6 +214,8 @@ weir_handler weir_handle_trs, weir_handle_trs_base, weir_handle_trs_log;
 weir_handler weir_handle_list_connectors, weir_handle_get_connector, weir_handle_put_connector,
     weir_handle_delete_connector, weir_handle_connector_status, weir_handle_resend;
 weir_handler weir_handle_link_push, weir_handle_link_poll;
+weir_handler weir_handle_list_twins, weir_handle_standings;
+weir_handler weir_handle_console, weir_handle_api_description, weir_handle_config_schema;
 weir_handler weir_handle_health, weir_handle_metrics, weir_handle_status, weir_handle_backup;
 
 /* Writes the comments that introduce a metric, and returns its whole name. */

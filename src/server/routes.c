@@ -21,6 +21,7 @@ static const route routes[] = {
     {"GET", "streams/*/events", weir_for_readers, weir_handle_read,
      "after limit format boundary watcher present"},
     {"GET", "streams/*/events/*/why", weir_for_readers_of_all, weir_handle_why, ""},
+    {"GET", "streams/*/twins", weir_for_whole_readers, weir_handle_list_twins, "limit"},
     {"GET", "streams/*/twins/*", weir_for_twin_readers, weir_handle_get_twin, "format"},
     {"OPTIONS", "streams/*/twins/*", weir_for_twin_readers, weir_handle_get_twin, ""},
     {"PUT", "streams/*/twins/*", weir_for_twin_writers, weir_handle_put_twin, BODY_OPTIONS},
@@ -49,6 +50,7 @@ static const route routes[] = {
     {"POST", "knowledge/**", weir_for_loaders, weir_handle_graph, NULL},
     {"DELETE", "knowledge/**", weir_for_loaders, weir_handle_graph, NULL},
     {"GET", "subscriptions/*/plan", weir_for_whole_readers, weir_handle_plan, ""},
+    {"GET", "subscriptions/*/standings", weir_for_whole_readers, weir_handle_standings, "limit"},
     {"GET", "subscriptions/*/why-not/*", weir_for_readers_of_all, weir_handle_why_not, "watcher"},
     {"PUT", "subscriptions/*", weir_for_admins, weir_handle_put_subscription, "dry_run"},
     {"POST", "backtest", weir_for_readers_of_all, weir_handle_backtest, "since limit knowledge"},
@@ -74,6 +76,10 @@ static const route routes[] = {
     {"GET", "healthz", weir_for_anyone, weir_handle_health, ""},
     {"GET", "metrics", weir_for_readers_of_all, weir_handle_metrics, ""},
     {"GET", "status", weir_for_readers_of_all, weir_handle_status, ""},
+    {"GET", "", weir_for_anyone, weir_handle_console, NULL},
+    {"GET", "console/*", weir_for_anyone, weir_handle_console, NULL},
+    {"GET", "openapi.json", weir_for_anyone, weir_handle_api_description, ""},
+    {"GET", "config.schema.json", weir_for_anyone, weir_handle_config_schema, ""},
 };
 
 static bool fits(weir_slice wanted, weir_slice segment)
@@ -109,8 +115,9 @@ static const route *find_route(const weir_request *request, weir_buffer *allowed
 static void refuse_route(weir_request *request, weir_buffer *allowed)
 {
     if (allowed->length == 0) {
-        weir_error_set(&request->error, WEIR_NOWHERE, WEIR_NOT_FOUND,
-                       "there is no such route; try /status, /streams, or /streams/NAME/events");
+        weir_error_set(
+            &request->error, WEIR_NOWHERE, WEIR_NOT_FOUND,
+            "there is no such route; try /status or /streams; /openapi.json has them all");
         weir_reply_problem(request, 0);
         return;
     }
@@ -123,7 +130,7 @@ static void refuse_route(weir_request *request, weir_buffer *allowed)
 void weir_route_find(weir_request *request)
 {
     weir_buffer allowed = {.arena = &request->arena};
-    const route *found = find_route(request, &allowed);
+    const route *found = request->has_bad_path ? NULL : find_route(request, &allowed);
     const unsigned refusal = weir_authenticate(request);
     if (refusal &&
         !(refusal == MHD_HTTP_UNAUTHORIZED && found && found->guard == weir_for_anyone)) {
@@ -212,7 +219,9 @@ static weir_status unpack_body(weir_request *request, const route *found)
 static weir_status handle(weir_request *request, const route *found)
 {
     WEIR_TRY(weir_store_check(request->server->options.store, &request->error));
-    if (request->server->options.cluster) WEIR_TRY(weir_prepare_in_cluster(request, found->handle));
+    if (request->server->options.cluster && found->guard != weir_for_anyone) {
+        WEIR_TRY(weir_prepare_in_cluster(request, found->handle));
+    }
     WEIR_TRY(unpack_body(request, found));
     if (found->parameters) WEIR_TRY(weir_request_check_parameters(request, found->parameters));
     return found->handle(request);

@@ -1,5 +1,6 @@
 """The real binary, as a command and as a server."""
 
+import functools
 import http.client
 import json
 import os
@@ -10,6 +11,8 @@ import tarfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from descriptions import Descriptions
 
 ROOT = Path(__file__).resolve().parents[2]
 WEIR = Path(os.environ.get("WEIR_BINARY", ROOT / "build" / "weir")).resolve()
@@ -61,6 +64,11 @@ def weir(*words, stdin="", status=0, cwd=None, env=None):
     result = Result(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
     assert result.status in ((0, 1) if status is None else (status,)), result.err
     return result
+
+
+@functools.cache
+def descriptions():
+    return Descriptions(*(json.loads(weir("describe", topic).out) for topic in ["api", "config"]))
 
 
 def wait_for(condition):
@@ -147,6 +155,7 @@ class Broker:
             return re.search(r"listening on https?://127.0.0.1:(\d+)\n", self.messages)
 
         self.port = int(wait_for(announcement)[1])
+        descriptions().check_config(self.config or "")
 
     def stop(self):
         self.process.terminate()
@@ -178,6 +187,7 @@ class Broker:
         assert reply.status in allowed, reply.text
         if reply.status >= 400:
             assert reply.headers["Content-Type"] == "application/problem+json"
+        descriptions().check_reply(method, path, reply)
         return reply
 
     def publish(self, stream, body, query="", **options):

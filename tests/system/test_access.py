@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 import pytest
 
-from harness import PATIENCE, ROOT, lines_of, wait_for, weir
+from harness import PATIENCE, lines_of, wait_for, weir
+from routes import ROUTE_ROWS
 
 CONFIG = """
 streams:
@@ -66,28 +67,16 @@ def user(serve):
     return lambda name: User(broker, name)
 
 
-def every_route():
-    """From the server's own table, so that a new route cannot be left out."""
-    rows = re.findall(r'\{"([A-Z]+)", "([^"]+)"', (ROOT / "src/server/routes.c").read_text())
-    assert len(rows) >= 50
-    for method, path in rows:
-        for kind, role in [
-            ("streams", "sources"),
-            ("subscriptions", "sinks"),
-            ("reasoners", "sinks"),
-        ]:
-            path = path.replace("/**", "")
-            yield (
-                method,
-                "/"
-                + path.replace("KINDS", kind)
-                .replace("ROLES", role)
-                .replace("*", "payroll", 1)
-                .replace("*", "boss"),
-            )
-
-
-ROUTES = sorted(set(every_route()))
+ROUTES = sorted(
+    (method, path.replace("*", "payroll", 1).replace("*", "boss")) for method, path in ROUTE_ROWS
+)
+PUBLIC = {
+    "/healthz": 200,
+    "/": 200,
+    "/console/payroll": 404,
+    "/openapi.json": 200,
+    "/config.schema.json": 200,
+}
 
 
 def test_every_route_refuses_no_token_and_a_wrong_one(user):
@@ -109,8 +98,8 @@ def test_every_route_refuses_no_token_and_a_wrong_one(user):
         ("POST", "/healthz"),
     ]:
         for headers in [{}, *({"Authorization": value} for value in wrong)]:
-            if (method, path) == ("GET", "/healthz"):
-                broker.request(method, path, status=200, **headers)
+            if method == "GET" and path in PUBLIC:
+                broker.request(method, path, status=PUBLIC[path], **headers)
                 continue
             reply = broker.request(method, path, {"id": "boss"}, status=401, **headers)
             assert reply.headers["WWW-Authenticate"].startswith("Bearer")
@@ -118,7 +107,7 @@ def test_every_route_refuses_no_token_and_a_wrong_one(user):
     assert root("GET", "/status").json["denied_requests"] > len(ROUTES)
 
 
-OPEN_TO_ALL = {"/healthz", "/prefixes", "/contexts", "/contexts/payroll"}
+OPEN_TO_ALL = {*PUBLIC, "/prefixes", "/contexts", "/contexts/payroll"}
 FILTERED = {"/sparql", "/knowledge", "/streams", "/subscriptions", "/reasoners"}
 
 

@@ -18,26 +18,6 @@ def start(*words, **options):
     return subprocess.Popen([WEIR, *map(str, words)], env=ENVIRONMENT, text=True, **options)
 
 
-def test_the_demo_alerts_and_cleans_up(tmp_path):
-    command = [WEIR, "demo", "traffic", "--seconds", "5"]
-    environment = {**ENVIRONMENT, "TMPDIR": str(tmp_path)}
-    done = subprocess.run(
-        command, capture_output=True, text=True, env=environment, cwd=tmp_path, check=True
-    )
-    assert re.search(r"Jam alert: taxi\d+ .* in cell \d+_-\d+", done.stdout)
-    assert list(tmp_path.iterdir()) == []
-
-
-def test_the_readme_example(serve, tmp_path):
-    readme = (ROOT / "README.md").read_text()
-    config = re.search(r"```yaml\n(.*?)```", readme, re.DOTALL)[1]
-    broker = serve(config)
-    for event, stream in re.findall(r"^echo '(.*)' \| weir pub (\S+)", readme, re.MULTILINE):
-        broker.client("pub", stream, stdin=event)
-    [stream] = re.findall(r"^weir tail (\S+)", readme, re.MULTILINE)
-    assert broker.client("tail", stream, "--no-follow").events[0]["key"] == "truck17"
-
-
 @pytest.mark.parametrize("path", ["examples/traffic/weir.yaml", "bench/weir.yaml"])
 def test_the_configs_in_the_repository_are_good(path):
     assert "is good: 1 stream" in weir("check", ROOT / path).out

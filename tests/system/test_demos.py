@@ -1,4 +1,4 @@
-"""The warehouse and cold chain demos, and their examples."""
+"""The demos, and their examples."""
 
 import re
 import signal
@@ -11,11 +11,35 @@ from harness import ENVIRONMENT, PATIENCE, ROOT, WEIR, weir
 EXAMPLES = ROOT / "examples"
 
 
-def demo(name, folder):
+def demo(name, folder, seconds=3):
     """Run it far from the examples, as the binary alone must do."""
-    out = weir("demo", name, "--seconds", 3, cwd=folder, env={"TMPDIR": str(folder)}).out
-    assert list(folder.iterdir()) == []
+    out = weir("demo", name, "--seconds", seconds, cwd=folder, env={"TMPDIR": str(folder)}).out
+    assert [path.name for path in folder.iterdir()] == [f"weir-demo-{name}"]
     return out
+
+
+def test_the_traffic_demo_finds_jams(tmp_path):
+    assert re.search(r"Jam alert: taxi\d+ .* in cell \d+_-\d+", demo("traffic", tmp_path, 5))
+
+
+def test_a_demo_runs_its_config_as_the_user_has_changed_it(tmp_path):
+    assert "ALERT" in demo("coldchain", tmp_path, 1)
+    config = tmp_path / "weir-demo-coldchain" / "weir.yaml"
+    original = config.read_text()
+    assert original == (EXAMPLES / "coldchain" / "weir.yaml").read_text()
+    config.write_text(original.replace("temp > 8", "temp > 80"))
+    assert "ALERT" not in demo("coldchain", tmp_path, 1)
+    config.write_text(original.replace("silent:", "silnet:"))
+    refusal = weir("demo", "coldchain", "--folder", config.parent, status=1).err
+    assert re.match(rf"{config}:\d+:\d+: .*did you mean `silent`", refusal)
+
+
+def test_a_demo_that_cannot_have_its_folder_uses_another(tmp_path):
+    (tmp_path / "weir-demo-warehouse").symlink_to(tmp_path)
+    out = weir("demo", "warehouse", "--seconds", 1, cwd=tmp_path, env={"TMPDIR": str(tmp_path)}).out
+    [config] = tmp_path.glob("weir-demo-??????/weir.yaml")
+    assert f"weir serve -c {config}" in out
+    assert not (tmp_path / "weir.yaml").exists()
 
 
 def test_the_warehouse_demo_shows_one_robots_feed(tmp_path):
@@ -62,13 +86,14 @@ def test_an_interrupted_demo_sums_up_and_cleans_up(name, tmp_path):
         [WEIR, "demo", name, "--seconds", "3600"],
         stdout=subprocess.PIPE,
         text=True,
+        cwd=tmp_path,
         env=ENVIRONMENT | {"TMPDIR": str(tmp_path)},
     ) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 0
         assert f" examples/{name}/" in process.stdout.read()
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.iterdir()] == [f"weir-demo-{name}"]
 
 
 def test_the_cold_chain_sample_shows_an_alert():
