@@ -640,6 +640,8 @@ components:
         partial: {const: true}
         window: {type: object}
         attributes: {type: object, description: "A CloudEvent's"}
+        sink: {type: string, description: "A dead letter's"}
+        reason: {type: string, description: Why it is one}
         raw: {type: string}
         raw_base64: {type: string}
         data: {description: "The original JSON, or else the graph as JSON-LD"}

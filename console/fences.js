@@ -8,7 +8,7 @@ export const FENCES_MAX = 5000;
 const QUERY = `PREFIX geo: <http://www.opengis.net/ont/geosparql#>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 SELECT ?place ?wkt (MIN(?label) AS ?name) ?frame {
-  GRAPH ?graph { ?place geo:hasGeometry/geo:asWKT ?wkt }
+  GRAPH ?graph { ?place (geo:hasGeometry|geo:hasDefaultGeometry)/geo:asWKT ?wkt }
   FILTER (!STRSTARTS(STR(?graph), "urn:weir:stream:"))
   OPTIONAL { ?place rdfs:label ?label } OPTIONAL { ?place <urn:weir:frame> ?frame }
 } GROUP BY ?place ?wkt ?frame LIMIT ${FENCES_MAX}`;

@@ -9,13 +9,6 @@ static bool take(weir_slice *text, char expected)
     return true;
 }
 
-static size_t count_digits(weir_slice text)
-{
-    size_t count = 0;
-    while (count < text.length && weir_is_digit(text.data[count])) count++;
-    return count;
-}
-
 static bool take_digits(weir_slice *text, size_t count, int32_t *value)
 {
     if (text->length < count) return false;
@@ -31,7 +24,7 @@ static bool take_digits(weir_slice *text, size_t count, int32_t *value)
 /* The digits after a decimal point, as billionths. Finer ones are passed over. */
 static bool take_fraction(weir_slice *text, int32_t *billionths)
 {
-    const size_t count = count_digits(*text);
+    const size_t count = weir_slice_digits(*text).length;
     *billionths = 0;
     for (size_t i = 0; i < 9; i++) {
         *billionths = *billionths * 10 + (i < count ? text->data[i] - '0' : 0);
@@ -50,7 +43,7 @@ static int32_t days_in_month(int32_t year, int32_t month)
 static bool take_date(weir_slice *text, bool lenient, weir_civil *civil)
 {
     const bool negative = !lenient && take(text, '-');
-    const size_t run = count_digits(*text);
+    const size_t run = weir_slice_digits(*text).length;
     const bool compact = lenient && run == 8;
     if (run < 4 || run > 9 || !take_digits(text, compact ? 4 : run, &civil->year)) return false;
     if (negative) civil->year = -civil->year;
@@ -66,7 +59,7 @@ static bool take_clock(weir_slice *text, bool lenient, weir_civil *civil)
         !take_digits(text, 2, &civil->minute)) {
         return false;
     }
-    if (take(text, ':') || (lenient && count_digits(*text))) {
+    if (take(text, ':') || (lenient && weir_slice_digits(*text).length)) {
         if (!take_digits(text, 2, &civil->second)) return false;
         const bool has_fraction = take(text, '.') || (lenient && take(text, ','));
         if (has_fraction && !take_fraction(text, &civil->nanosecond)) return false;
@@ -211,7 +204,7 @@ bool weir_duration_parse(weir_slice text, weir_time *duration)
     __int128_t total = 0;
     do {
         if (part == ISO_DATE_PART && take(&text, 'T')) part = ISO_TIME_PART;
-        const weir_slice digits = {text.data, count_digits(text)};
+        const weir_slice digits = weir_slice_digits(text);
         uint64_t whole;
         int32_t billionths = 0;
         if (!weir_slice_to_count(digits, &whole)) return false;

@@ -41,6 +41,20 @@ weir_slice weir_slice_split(weir_slice *rest, char separator)
     return first;
 }
 
+bool weir_slice_take(weir_slice *text, const char *start)
+{
+    if (!weir_slice_starts_with(*text, weir_slice_of(start))) return false;
+    *text = weir_slice_after(*text, strlen(start));
+    return true;
+}
+
+weir_slice weir_slice_digits(weir_slice text)
+{
+    size_t count = 0;
+    while (count < text.length && weir_is_digit(text.data[count])) count++;
+    return (weir_slice){text.data, count};
+}
+
 bool weir_slice_to_count(weir_slice text, uint64_t *count)
 {
     *count = 0;

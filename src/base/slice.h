@@ -69,6 +69,12 @@ weir_slice weir_slice_trim(weir_slice text);
 /* Returns what comes before the first `separator`, or all, and leaves in `rest` what follows. */
 weir_slice weir_slice_split(weir_slice *rest, char separator);
 
+/* Moves `text` past `start`, if it begins so. */
+bool weir_slice_take(weir_slice *text, const char *start);
+
+/* The decimal digits that it begins with, if any. */
+weir_slice weir_slice_digits(weir_slice text);
+
 /* Reads a whole slice of decimal digits. False if it is anything else, or overflows. */
 bool weir_slice_to_count(weir_slice text, uint64_t *count);
 

@@ -170,19 +170,36 @@ weir_places weir_quad_places(const weir_quad *like)
     return places;
 }
 
-void weir_graph_describe(weir_arena *arena, const weir_graph_index *by_subject,
-                         weir_term_set *subjects, weir_graph *out)
+static void walk(weir_arena *arena, const weir_graph_index *by_subject, weir_term_set *subjects,
+                 bool follows_iris, weir_graph *out)
 {
     for (size_t i = 0; i < subjects->terms.count; i++) {
         const weir_quad like = {.subject = subjects->terms.items[i]};
         for (const weir_quad *quad = weir_graph_first(by_subject, like); quad;
              quad = weir_graph_next(by_subject, quad)) {
             WEIR_ARENA_PUSH(arena, out, *quad);
-            if (weir_term_is(quad->object, WEIR_BLANK)) {
+            if (weir_term_is(quad->object, WEIR_BLANK) ||
+                (follows_iris && weir_term_is(quad->object, WEIR_IRI))) {
                 weir_term_set_add(arena, subjects, quad->object);
             }
         }
     }
+}
+
+void weir_graph_describe(weir_arena *arena, const weir_graph_index *by_subject,
+                         weir_term_set *subjects, weir_graph *out)
+{
+    walk(arena, by_subject, subjects, false, out);
+}
+
+weir_graph weir_graph_reach(weir_arena *arena, const weir_graph_index *by_subject, weir_term root,
+                            bool follows_iris)
+{
+    weir_term_set subjects = {0};
+    weir_graph reached = {0};
+    weir_term_set_add(arena, &subjects, root);
+    walk(arena, by_subject, &subjects, follows_iris, &reached);
+    return reached;
 }
 
 typedef struct {

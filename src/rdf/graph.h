@@ -94,6 +94,10 @@ bool weir_quad_set_add(weir_arena *arena, weir_quad_set *set, weir_quad quad);
 void weir_graph_describe(weir_arena *arena, const weir_graph_index *by_subject,
                          weir_term_set *subjects, weir_graph *out);
 
+/* The same from one root; with `follows_iris`, by way of those too. */
+weir_graph weir_graph_reach(weir_arena *arena, const weir_graph_index *by_subject, weir_term root,
+                            bool follows_iris);
+
 /* The quads without repeats, arranged by graph, then subject, then predicate, each in the order
  * of its first appearance. Writers want this. */
 weir_graph weir_graph_arranged(weir_arena *arena, const weir_graph *graph);

@@ -24,19 +24,9 @@ static const struct {
     [WEIR_GIAI] = {"giai", "/8004/", NULL, 25, 82, false, false},
 };
 
-static bool take(weir_slice *text, const char *start)
-{
-    if (!weir_slice_starts_with(*text, weir_slice_of(start))) return false;
-    *text = weir_slice_after(*text, strlen(start));
-    return true;
-}
-
 static bool is_digits(weir_slice text)
 {
-    for (size_t i = 0; i < text.length; i++) {
-        if (!weir_is_digit(text.data[i])) return false;
-    }
-    return text.length > 0;
+    return text.length && weir_slice_digits(text).length == text.length;
 }
 
 /* Empty unless it is all digits. */
@@ -143,9 +133,10 @@ static weir_slice decode(weir_arena *arena, weir_slice hex)
 /* A class, such as a lot or a pattern that stands as data, has `*` for what it leaves open. */
 static bool read_urn(weir_arena *arena, weir_slice text, weir_rfid_tag *tag)
 {
-    const bool is_lot = take(&text, "urn:epc:class:lgtin:");
-    const bool is_encoded = take(&text, "urn:epc:tag:");
-    if (!is_lot && !is_encoded && !take(&text, "urn:epc:id:") && !take(&text, "urn:epc:idpat:")) {
+    const bool is_lot = weir_slice_take(&text, "urn:epc:class:lgtin:");
+    const bool is_encoded = weir_slice_take(&text, "urn:epc:tag:");
+    if (!is_lot && !is_encoded && !weir_slice_take(&text, "urn:epc:id:") &&
+        !weir_slice_take(&text, "urn:epc:idpat:")) {
         return false;
     }
     const weir_scheme scheme = is_lot ? WEIR_SGTIN : take_scheme(&text, is_encoded);
@@ -180,7 +171,7 @@ static bool read_link_key(weir_slice rest, weir_scheme scheme, weir_rfid_tag *ta
     const size_t length = schemes[scheme].digit_count;
     weir_slice key = weir_slice_split(&(weir_slice){rest.data, rest.length}, '/');
     if (scheme != WEIR_GIAI) {
-        if (scheme == WEIR_GRAI && !take(&key, "0")) return false;
+        if (scheme == WEIR_GRAI && !weir_slice_take(&key, "0")) return false;
         if (key.length <= length || !is_digits((weir_slice){key.data, length + 1}) ||
             (scheme != WEIR_GRAI && key.length != length + 1)) {
             return false;
@@ -203,7 +194,7 @@ static bool read_link_key(weir_slice rest, weir_scheme scheme, weir_rfid_tag *ta
 
 static void read_link(weir_slice text, weir_rfid_tag *tag)
 {
-    if (!take(&text, "https://") && !take(&text, "http://")) return;
+    if (!weir_slice_take(&text, "https://") && !weir_slice_take(&text, "http://")) return;
     const weir_slice path = weir_slice_split(&text, '?');
     for (weir_scheme scheme = WEIR_SGTIN; scheme <= WEIR_GIAI; scheme++) {
         const weir_slice key = weir_slice_of(schemes[scheme].key);
@@ -220,7 +211,7 @@ weir_rfid_tag weir_rfid_tag_of(weir_arena *arena, weir_term term)
     const bool is_iri = weir_term_is(term, WEIR_IRI) || weir_iri_is_evident(text);
     weir_rfid_tag tag = {.filter = -1};
     if (is_iri) tag.iri = weir_term_is(term, WEIR_IRI) ? term : weir_term_iri(arena, text);
-    take(&text, WEIR_DATA);
+    weir_slice_take(&text, WEIR_DATA);
     tag.number = as_number(text);
     const weir_slice urn = decode(arena, text);
     if (!read_urn(arena, urn.length ? urn : text, &tag)) read_link(text, &tag);
@@ -240,8 +231,10 @@ bool weir_looks_like_tag_pattern(weir_slice text)
     weir_arena arena = {0};
     const bool is_hex = decode(&arena, text).length > 0;
     weir_arena_free(&arena);
-    if (is_hex || take(&text, "urn:epc:idpat:") || take(&text, "urn:epc:pat:")) return true;
-    if (take(&text, "urn:epc:id:")) return take_scheme(&text, false) != WEIR_NO_EPC;
+    if (is_hex || weir_slice_take(&text, "urn:epc:idpat:") ||
+        weir_slice_take(&text, "urn:epc:pat:"))
+        return true;
+    if (weir_slice_take(&text, "urn:epc:id:")) return take_scheme(&text, false) != WEIR_NO_EPC;
     const bool is_range = weir_slice_find(text, WEIR_SLICE("-")) != SIZE_MAX;
     return is_digits(weir_slice_split(&text, '-')) && (!is_range || is_digits(text));
 }
@@ -256,7 +249,7 @@ static bool read_range(weir_slice text, weir_tag_span *span)
 static const char *read_span(weir_slice field, bool may_be_range, weir_tag_span *span)
 {
     if (weir_slice_is(field, "*")) return NULL;
-    if (!take(&field, "[")) {
+    if (!weir_slice_take(&field, "[")) {
         *span = (weir_tag_span){.low = field, .is_exact = true};
         return weir_slice_find(field, WEIR_SLICE("*")) == SIZE_MAX ? NULL
                                                                    : "`*` stands for a whole field";
@@ -270,11 +263,12 @@ static const char *read_span(weir_slice field, bool may_be_range, weir_tag_span 
 
 static const char *read_epc_pattern(weir_slice text, weir_tag_pattern *pattern)
 {
-    const bool is_encoded = take(&text, "urn:epc:pat:");
-    const bool is_pattern = is_encoded || take(&text, "urn:epc:idpat:");
+    const bool is_encoded = weir_slice_take(&text, "urn:epc:pat:");
+    const bool is_pattern = is_encoded || weir_slice_take(&text, "urn:epc:idpat:");
     const bool has_size =
         weir_slice_find(text, WEIR_SLICE("-96:")) < weir_slice_find(text, WEIR_SLICE(":"));
-    if (is_pattern || take(&text, "urn:epc:id:")) pattern->scheme = take_scheme(&text, is_encoded);
+    if (is_pattern || weir_slice_take(&text, "urn:epc:id:"))
+        pattern->scheme = take_scheme(&text, is_encoded);
     if (!pattern->scheme || has_size != is_encoded) {
         return "after urn:epc:idpat: comes sgtin, sscc, sgln, grai or giai; and after "
                "urn:epc:pat: the same with -96";

@@ -27,16 +27,7 @@ static void add_pooled(const weir_assembly *self, weir_arena *arena, const weir_
             weir_term_set_add(arena, &touched, each->subject);
         }
         if (mention) continue;
-        weir_term_set reached = {0};
-        weir_term_set_add(arena, &reached, event.root);
-        for (size_t k = 0; k < reached.terms.count; k++) {
-            for (const weir_quad *quad =
-                     weir_graph_first(&by_subject, (weir_quad){.subject = reached.terms.items[k]});
-                 quad; quad = weir_graph_next(&by_subject, quad)) {
-                WEIR_ARENA_PUSH(arena, &event.graph, *quad);
-                weir_term_set_add(arena, &reached, quad->object);
-            }
-        }
+        event.graph = weir_graph_reach(arena, &by_subject, event.root, true);
         count += event.graph.count;
         if (event.graph.count <= limits->triples) WEIR_ARENA_PUSH(arena, events, event);
     }

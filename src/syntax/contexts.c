@@ -10,9 +10,16 @@ const weir_context_document *weir_contexts_find(const weir_contexts *contexts, w
     return weir_table_find_named(&contexts->documents, url);
 }
 
+static void empty_cache(weir_contexts *contexts)
+{
+    weir_table_free(&contexts->cache);
+    weir_arena_free(&contexts->arena);
+    contexts->cache_size = 0;
+}
+
 void weir_contexts_set(weir_contexts *contexts, weir_context_document document)
 {
-    weir_contexts_empty_cache(contexts);
+    empty_cache(contexts);
     weir_context_document *old = weir_table_find_named(&contexts->documents, document.url);
     if (old) {
         weir_table_remove_named(&contexts->documents, old);
@@ -66,21 +73,14 @@ weir_status weir_context_check(weir_context_document document, weir_error *error
     return status;
 }
 
-void weir_contexts_empty_cache(weir_contexts *contexts)
-{
-    weir_table_free(&contexts->cache);
-    weir_arena_free(&contexts->arena);
-    contexts->cache_size = 0;
-}
-
 void weir_contexts_trim(weir_contexts *contexts)
 {
-    if (contexts->cache_size > CACHE_KEPT_MAX) weir_contexts_empty_cache(contexts);
+    if (contexts->cache_size > CACHE_KEPT_MAX) empty_cache(contexts);
 }
 
 void weir_contexts_free(weir_contexts *contexts)
 {
-    weir_contexts_empty_cache(contexts);
+    empty_cache(contexts);
     weir_table_free_all(&contexts->documents);
     contexts->checksum = 0;
 }

@@ -37,8 +37,7 @@ weir_context_documents weir_contexts_list(const weir_contexts *contexts, weir_ar
 /* Whether it has the form of a context document. What it refers to is looked up only in use. */
 weir_status weir_context_check(weir_context_document document, weir_error *error);
 
-/* These two are for between messages. Trimming empties the cache only if it has grown large. */
+/* For between messages. It empties the cache only if it has grown large. */
 void weir_contexts_trim(weir_contexts *contexts);
-void weir_contexts_empty_cache(weir_contexts *contexts);
 
 void weir_contexts_free(weir_contexts *contexts);

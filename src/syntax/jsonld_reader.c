@@ -54,8 +54,7 @@ static weir_term number_literal(weir_arena *arena, weir_slice text, weir_slice d
     enum { WHOLE_DIGITS_MAX = 21 };
     bool is_double = weir_slice_is(datatype, WEIR_XSD "double");
     const weir_slice digits = weir_slice_after(text, text.data[0] == '-');
-    size_t count = 0;
-    while (count < digits.length && weir_is_digit(digits.data[count])) count++;
+    const size_t count = weir_slice_digits(digits).length;
     if (is_double || count < digits.length || count > WHOLE_DIGITS_MAX ||
         weir_slice_is(text, "-0")) {
         const double value = strtod(weir_arena_copy(arena, text).data, NULL);

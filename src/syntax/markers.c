@@ -2,28 +2,6 @@
 
 #include "rdf/vocabulary.h"
 
-/* The triples that the root reaches, with each node's after its first mention. */
-static weir_graph reach(weir_arena *arena, const weir_graph *graph, weir_term root,
-                        bool follows_iris)
-{
-    const weir_graph_index by_subject = weir_graph_index_create(arena, graph, WEIR_S);
-    weir_term_set subjects = {0};
-    weir_graph reached = {0};
-    weir_term_set_add(arena, &subjects, root);
-    for (size_t i = 0; i < subjects.terms.count; i++) {
-        for (const weir_quad *quad =
-                 weir_graph_first(&by_subject, (weir_quad){.subject = subjects.terms.items[i]});
-             quad; quad = weir_graph_next(&by_subject, quad)) {
-            WEIR_ARENA_PUSH(arena, &reached, *quad);
-            if (weir_term_is(quad->object, WEIR_BLANK) ||
-                (follows_iris && weir_term_is(quad->object, WEIR_IRI))) {
-                weir_term_set_add(arena, &subjects, quad->object);
-            }
-        }
-    }
-    return reached;
-}
-
 static bool has_term(const weir_graph *graph, weir_place place, weir_term term)
 {
     WEIR_EACH (quad, graph) {
@@ -46,7 +24,8 @@ static const char *arrange(weir_arena *arena, weir_boundary boundary, weir_term 
     if (boundary.kind == WEIR_BOUNDARY_HEADER || boundary.kind == WEIR_BOUNDARY_SEPARATOR) {
         return NULL;
     }
-    *body = reach(arena, body, root, boundary.kind == WEIR_BOUNDARY_TRAILER);
+    const weir_graph_index by_subject = weir_graph_index_create(arena, body, WEIR_S);
+    *body = weir_graph_reach(arena, &by_subject, root, boundary.kind == WEIR_BOUNDARY_TRAILER);
     if (body->count < count) {
         return marker ? "its root does not reach all its triples" : "it has more than one subject";
     }

@@ -14,28 +14,21 @@ typedef struct {
     weir_slice exponent;
 } groups;
 
-static bool take(weir_slice *text, const char *start)
-{
-    if (!weir_slice_starts_with(*text, weir_slice_of(start))) return false;
-    *text = weir_slice_after(*text, strlen(start));
-    return true;
-}
-
 static bool split(weir_slice text, groups *found)
 {
     for (char mark = 0; found->count < GROUPS_MAX;) {
-        weir_slice run = {text.data, 0};
-        while (run.length < text.length && weir_is_digit(text.data[run.length])) run.length++;
+        const weir_slice run = weir_slice_digits(text);
         text = weir_slice_after(text, run.length);
         found->marks[found->count] = mark;
         found->runs[found->count++] = run;
         found->exponent = text;
         if (text.length == 0 || (text.data[0] | 0x20) == 'e') return run.length > 0;
         mark = text.data[0];
-        if (take(&text, "\xC2\xA0") || take(&text, "\xE2\x80\xAF") || take(&text, "\xE2\x80\x99")) {
+        if (weir_slice_take(&text, "\xC2\xA0") || weir_slice_take(&text, "\xE2\x80\xAF") ||
+            weir_slice_take(&text, "\xE2\x80\x99")) {
             mark = '\'';
-        } else if (!take(&text, ",") && !take(&text, ".") && !take(&text, "'") &&
-                   !take(&text, " ")) {
+        } else if (!weir_slice_take(&text, ",") && !weir_slice_take(&text, ".") &&
+                   !weir_slice_take(&text, "'") && !weir_slice_take(&text, " ")) {
             return false;
         }
     }
@@ -95,8 +88,8 @@ weir_numeral_result weir_numeral_read(weir_arena *arena, weir_slice text, char *
         return weir_json_is_number(text) ? WEIR_NUMERAL_READ : WEIR_NOT_A_NUMERAL;
     }
     weir_slice rest = text;
-    const bool is_negative = take(&rest, "-") || take(&rest, "\xE2\x88\x92");
-    const bool has_plus = !is_negative && take(&rest, "+");
+    const bool is_negative = weir_slice_take(&rest, "-") || weir_slice_take(&rest, "\xE2\x88\x92");
+    const bool has_plus = !is_negative && weir_slice_take(&rest, "+");
     groups all = {0};
     if (!split(rest, &all)) return is_disguised(text) ? WEIR_NUMERAL_DISGUISED : WEIR_NOT_A_NUMERAL;
     char mark = *decimal;

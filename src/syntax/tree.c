@@ -195,10 +195,7 @@ weir_status weir_tree_count(const weir_tree *field, uint64_t greatest, uint64_t 
         {"G", "GB", "GiB"}, {"T", "TB", "TiB"},
     };
     if (!field) return WEIR_OK;
-    weir_slice digits = {field->text.data, 0};
-    while (digits.length < field->text.length && weir_is_digit(digits.data[digits.length])) {
-        digits.length++;
-    }
+    const weir_slice digits = weir_slice_digits(field->text);
     const weir_slice unit = weir_slice_trim(weir_slice_after(field->text, digits.length));
     for (size_t i = 0; i < 3 * WEIR_COUNT(units); i++) {
         const size_t shift = 10 * (i / 3);
