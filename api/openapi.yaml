@@ -659,7 +659,7 @@ components:
         frame: {type: string}
     standing:
       type: object
-      required: [phase, since]
+      required: [phase]
       additionalProperties: false
       properties:
         key: {type: string}

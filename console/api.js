@@ -17,7 +17,10 @@ export const hasStatus = (error, status) => error instanceof Problem && error.fi
 
 /** A tag for templates, which encodes their values. @param {TemplateStringsArray} parts @param {(string | number)[]} values */
 export function path(parts, ...values) {
-  return String.raw(parts, ...values.map(encodeURIComponent));
+  const route = String.raw(parts, ...values.map(encodeURIComponent));
+  if (/\/\.\.?(\/|$)/.test(route.split("?")[0]))
+    throw new Problem({ detail: "A browser cannot ask about . or .. in a path. Use the command line." });
+  return route;
 }
 
 let clockLead = 0;

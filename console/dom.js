@@ -87,10 +87,10 @@ export function labelled(title, control) {
   return html("label", {}, `${title} `, control);
 }
 
-/** @param {string[]} names @param {string | null} chosen @param {Attributes} [attributes] */
-export function menu(names, chosen, attributes = {}) {
-  const options = names.map((name) => html("option", { value: name, selected: name === chosen }, name || "(none)"));
-  return html("select", attributes, ...options);
+/** @param {HTMLSelectElement} menu @param {string[]} names @param {string} chosen */
+export function offer(menu, names, chosen) {
+  refresh(menu, ...names.map((name) => html("option", { value: name }, name || "(none)")));
+  if (menu.value !== chosen) menu.value = chosen;
 }
 
 /** @param {Child[]} children */

@@ -36,7 +36,12 @@ export function showEditor(page, choices, signal) {
   const list = html("ul", { class: "plain" });
   const name = html("input", { required: true, value: opened ?? "my-subscription", spellcheck: "false" });
   const text = html("textarea", { rows: 10, spellcheck: "false", "aria-label": "Definition" });
+  const draft = `draft:${opened ?? ""}`; // What was typed and not saved.
+  text.value = sessionStorage.getItem(draft) ?? "";
+  text.addEventListener("input", () => sessionStorage.setItem(draft, text.value));
   const outcome = new Outcome(signal);
+  if (opened && text.value)
+    outcome.show(async () => ["This is your draft, which is not saved. Empty it and reload to see what is."]);
   const route = () => path`subscriptions/${name.value}`;
   /** @type {string[]} */
   let names = [];
@@ -51,6 +56,7 @@ export function showEditor(page, choices, signal) {
     outcome.show(async (signal) => {
       const saved = await put("", signal);
       opened = saved.name;
+      sessionStorage.removeItem(draft);
       return [
         html("p", {}, `Saved ${saved.name}. `, link("Follow it", "streams", { tail: saved.name })),
         ...warned(saved.warnings),

@@ -1,6 +1,6 @@
 // A stream's twins on a map or a floor plan, with fences and alerts, and one twin's neighbours.
 import { getJson, getLines, getStatus, path, poll } from "./api.js";
-import { address, fill, html, labelled, link, menu, note, refresh, table } from "./dom.js";
+import { address, fill, html, labelled, link, note, offer, refresh, table } from "./dom.js";
 import { FENCES_MAX, getFences } from "./fences.js";
 import { getNeighbourhood } from "./neighbours.js";
 import { Plot } from "./plot.js";
@@ -13,6 +13,9 @@ import { Standings } from "./standings.js";
 const TWINS_MAX = 20000;
 const DEFINITIONS_MAX = 50; // Of the subscriptions that may have `near`.
 const RINGS = ["bad", "other", "good", "warn"];
+const NO_STREAM =
+  "No stream that you may read keeps twins with a position. " +
+  "That needs, say, position: {lat: lat, lon: lon}, and a state other than none.";
 
 /** All that follows from a stream. @param {Fields[]} streams @param {string} name */
 function downstreamOf(streams, name) {
@@ -44,8 +47,8 @@ class MapView {
   standings = new Standings();
 
   plot = new Plot((key) => this.choose(key));
-  streams = menu([], null, { onchange: () => (location.hash = address("map", { stream: this.streams.value })) });
-  frames = menu([], null, { onchange: () => this.turnTo(this.frames.value) });
+  streams = html("select", { onchange: () => (location.hash = address("map", { stream: this.streams.value })) });
+  frames = html("select", { onchange: () => this.turnTo(this.frames.value) });
   frameLabel = labelled("Frame", this.frames);
   finder = html("input", { type: "search", placeholder: "Its key", onchange: () => this.find(this.finder.value) });
   summary = html("section", { "aria-label": "Summary" });
@@ -122,11 +125,11 @@ class MapView {
   /** What changes seldom. */
   async survey() {
     const { signal } = this;
-    const names = (await getLines("streams", signal)).items.filter((each) => each.position).map(({ name }) => name);
+    const { items } = await getLines("streams", signal);
+    const names = items.filter(({ position, state }) => position && state !== "none").map(({ name }) => name);
     if (!names.includes(this.stream)) this.stream = names[0] ?? "";
-    refresh(this.streams, ...menu(names, this.stream).options);
-    if (!this.stream)
-      return refresh(this.summary, note("No stream has a position. Give one, say, position: {lat: lat, lon: lon}."));
+    offer(this.streams, names, this.stream);
+    if (!this.stream) return refresh(this.summary, note(NO_STREAM));
     this.downstream = downstreamOf((await getStatus(signal)).streams, this.stream);
     const monitors = this.downstream.filter(
       (each) => each.kind === "subscription" && ("open" in each || !("events" in each)),
@@ -167,8 +170,7 @@ class MapView {
     const twin = this.twins.items.find(({ key }) => key === this.chosen);
     if (twin && placed.includes(twin)) this.frame = twin.frame ?? "";
     else if (!frames.includes(this.frame)) this.frame = frames[0] ?? "";
-    refresh(this.frames, ...menu(frames, this.frame).options);
-    this.frames.value = this.frame;
+    offer(this.frames, frames, this.frame);
     this.frameLabel.hidden = !frames.some(Boolean);
 
     const alerting = this.downstream.filter(
@@ -187,7 +189,7 @@ class MapView {
       ring: rings.get(key),
     }));
     const fences = this.fences.filter(({ frame }) => !frame || frame === this.frame);
-    const zones = this.neighbourhoods.flatMap((each) => each.zones);
+    const zones = this.neighbourhoods.flatMap((each) => (each.watchers && !each.neighbours.length ? [] : each.zones));
     this.plot.show({ marks, fences, zones, chosen: this.chosen, isOnEarth: this.isOnEarth });
     this.plot.canvas.ariaLabel =
       counted(marks.length, "twin") + (fences.length ? ` and ${counted(fences.length, "fence")}` : "");
@@ -244,7 +246,8 @@ class MapView {
 }
 
 /** @param {Neighbourhood} neighbourhood */
-function describeNeighbourhood({ name, zones, neighbours }) {
+function describeNeighbourhood({ name, watchers, zones, neighbours }) {
+  if (watchers && !neighbours.length) return note(`It has no neighbours in ${name}, where only a ${watchers} watches.`);
   const reaches = zones.map((zone) =>
     html("span", { class: zone.colour }, `${zone.name || "within"} ${zone.radius}${zone.isInMetres ? " m" : ""} `),
   );
@@ -252,7 +255,7 @@ function describeNeighbourhood({ name, zones, neighbours }) {
     .slice(0, ROWS_MAX)
     .map(({ key, distance, zone, colour }) => [
       html("button", { type: "button", value: key }, brief(key)),
-      number(distance),
+      distance.toLocaleString("en", { maximumSignificantDigits: 3 }),
       html("span", { class: colour }, zone),
     ]);
   return html(

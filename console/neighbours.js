@@ -32,5 +32,6 @@ export async function getNeighbourhood({ name, near }, watcher, isOnEarth, signa
     zone,
     colour: zones.find((each) => each.name === zone)?.colour,
   }));
-  return { name, zones, neighbours: neighbours.sort((a, b) => a.distance - b.distance) };
+  const watchers = near.each === "all" ? undefined : near.each; // The class, if only some watch.
+  return { name, watchers, zones, neighbours: neighbours.sort((a, b) => a.distance - b.distance) };
 }

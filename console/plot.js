@@ -9,12 +9,36 @@ import { Viewport } from "./viewport.js";
  * @typedef {{radius: number, isSquare: boolean, isInMetres: boolean, colour: string}} Zone
  * @typedef {{marks: Mark[], fences: import("./fences.js").Fence[], zones: Zone[], chosen: string, isOnEarth: boolean}} Scene
  * @typedef {Mark & {fromX: number, fromY: number, nowX: number, nowY: number}} Glider
+ * @typedef {{x: number, y: number, width: number}} Room A line of text: its left, and its middle.
  */
 
 const METRES_PER_DEGREE = 111195;
 const LABELS_MAX = 40;
 const ROUND_MAX = 1000; // More twins than this are small squares, which are much quicker to draw.
 const COLOURS = ["accent", "bad", "warn", "good", "other", "muted"];
+
+/** @param {number[]} box West, south, east and north. @param {number} x @param {number} y */
+function include(box, x, y) {
+  box[0] = Math.min(box[0], x);
+  box[1] = Math.min(box[1], y);
+  box[2] = Math.max(box[2], x);
+  box[3] = Math.max(box[3], y);
+}
+
+/** A fence far from every twin is of another site, or in other units. @param {number[]} box @param {Scene["fences"]} fences */
+function withFences(box, fences) {
+  const [west, south, east, north] = box;
+  const reach = Math.max(east - west, north - south);
+  const whole = [...box];
+  for (const { lines } of fences) {
+    const own = [Infinity, Infinity, -Infinity, -Infinity];
+    for (const [x, y] of lines.flat()) include(own, x, y);
+    if (own[0] > east + reach || own[2] < west - reach || own[1] > north + reach || own[3] < south - reach) continue;
+    include(whole, own[0], own[1]);
+    include(whole, own[2], own[3]);
+  }
+  return whole;
+}
 
 export class Plot {
   canvas = html("canvas", { tabindex: 0, role: "img" });
@@ -25,8 +49,10 @@ export class Plot {
   #scene = { marks: [], fences: [], zones: [], chosen: "", isOnEarth: false };
   /** @type {Map<string, Glider>} */
   #gliders = new Map();
-  /** Around all that has been seen. @type {number[]} */
+  /** Around all the twins that have been seen. @type {number[]} */
   #box = [];
+  /** Around the fences near them too. @type {number[]} */
+  #outline = [];
   #glide = { start: 0, length: 1 };
   #isDue = false;
 
@@ -55,22 +81,14 @@ export class Plot {
   /** @param {Scene} scene */
   show(scene) {
     const before = this.#gliders;
-    const box = this.#box;
-    /** @param {number} x @param {number} y */
-    const include = (x, y) => {
-      box[0] = Math.min(box[0], x);
-      box[1] = Math.min(box[1], y);
-      box[2] = Math.max(box[2], x);
-      box[3] = Math.max(box[3], y);
-    };
     this.#gliders = new Map();
     for (const { key, x, y, colour, ring } of scene.marks) {
       const old = before.get(key);
       const [fromX, fromY] = old ? [old.nowX, old.nowY] : [x, y];
       this.#gliders.set(key, { key, x, y, colour, ring, fromX, fromY, nowX: fromX, nowY: fromY });
-      include(x, y);
+      include(this.#box, x, y);
     }
-    for (const { lines } of scene.fences) for (const [x, y] of lines.flat()) include(x, y);
+    this.#outline = withFences(this.#box, scene.fences);
     const now = performance.now();
     const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
     this.#glide = { start: now, length: isStill ? 1 : Math.min(1000, 1.1 * (now - this.#glide.start)) };
@@ -113,7 +131,7 @@ export class Plot {
     this.#pen.clearRect(0, 0, view.width, view.height);
     this.#pen.font = "12px system-ui, sans-serif";
     if (this.#box[0] === Infinity) return false;
-    if (!view.isMoved) view.fit(this.#box, this.#scene.isOnEarth);
+    if (!view.isMoved) view.fit(this.#outline, this.#scene.isOnEarth);
 
     const done = Math.min(1, (performance.now() - this.#glide.start) / this.#glide.length);
     let isMoving = false;
@@ -122,10 +140,10 @@ export class Plot {
       each.nowY = each.fromY + (each.y - each.fromY) * done;
       isMoving ||= each.x !== each.fromX || each.y !== each.fromY;
     }
-    this.#drawFences();
+    const taken = this.#drawFences();
     this.#drawZones();
     this.#drawTwins();
-    this.#drawLabels();
+    this.#drawLabels(taken);
     this.#drawScale();
     return isMoving && done < 1;
   }
@@ -138,7 +156,10 @@ export class Plot {
     this.#pen.stroke();
   }
 
+  /** Gives the room that their labels take. */
   #drawFences() {
+    /** @type {Room[]} */
+    const taken = [];
     const [pen, view, { fences }] = [this.#pen, this.#view, this.#scene];
     this.#use("muted");
     pen.lineWidth = 1;
@@ -156,9 +177,12 @@ export class Plot {
       }
       this.#paint(isArea);
       const isWide = right - left > 120;
-      if (isWide || fences.length <= LABELS_MAX)
-        pen.fillText(brief(name), left + (isWide ? 6 : 0), top + (isWide ? 16 : -5));
+      if (!isWide && fences.length > LABELS_MAX) continue;
+      const [text, x, y] = [brief(name), left + (isWide ? 6 : 0), top + (isWide ? 12 : -9)];
+      pen.fillText(text, x, y + 4);
+      taken.push({ x, y, width: pen.measureText(text).width });
     }
+    return taken;
   }
 
   #drawZones() {
@@ -198,8 +222,8 @@ export class Plot {
     }
   }
 
-  /** The chosen twin's, its neighbours', and then the rest if they are few; each where there is room. */
-  #drawLabels() {
+  /** The chosen twin's, its neighbours', and then the rest if they are few; each where there is room. @param {Room[]} taken */
+  #drawLabels(taken) {
     const [pen, view, gliders] = [this.#pen, this.#view, this.#gliders];
     const wanted = [...gliders.values()]
       .filter((each) => each.colour || gliders.size <= LABELS_MAX)
@@ -207,7 +231,7 @@ export class Plot {
     wanted.sort((a, b) => Number(!a.colour) - Number(!b.colour) || a.key.localeCompare(b.key));
     const chosen = gliders.get(this.#scene.chosen);
     const labelled = [...new Set(chosen ? [chosen, ...wanted] : wanted)];
-    const taken = labelled.map(({ nowX, nowY }) => ({ x: view.left(nowX) - 6, y: view.top(nowY), width: 12 }));
+    taken.push(...labelled.map(({ nowX, nowY }) => ({ x: view.left(nowX) - 6, y: view.top(nowY), width: 12 })));
     for (const each of labelled) {
       const text = brief(each.key);
       const [width, x, y] = [pen.measureText(text).width, view.left(each.nowX), view.top(each.nowY)];

@@ -98,7 +98,15 @@ export function eventCells(event, isLogged = true) {
   const details = html(
     "details",
     { ontoggle: () => fill(whole, JSON.stringify(event, null, 2)) },
-    html("summary", {}, html("code", {}, (event.raw ?? JSON.stringify(data)).slice(0, 300))),
+    html(
+      "summary",
+      {},
+      html(
+        "code",
+        {},
+        (event.raw ?? (event.raw_base64 && `base64: ${event.raw_base64}`) ?? JSON.stringify(data)).slice(0, 300),
+      ),
+    ),
     whole,
   );
   const why = isLogged && link("why", "why", { stream: event.stream, id: event.id });

@@ -10,7 +10,7 @@ export class Standings {
   #without = new Set();
 
   /**
-   * Each item has its `subscription`. `omitted` counts the standings that were not fetched.
+   * Each item has its `subscription`. The counts take in what is over the limit, but not the `unasked` subscriptions.
    * @param {Fields[]} streams As in the status. @param {number} limit For each. @param {AbortSignal} signal
    */
   async gather(streams, limit, signal) {
@@ -23,19 +23,22 @@ export class Standings {
     busy.sort((a, b) => Number(b.open > 0) - Number(a.open > 0));
     /** @type {Fields[]} */
     let items = [];
-    let omitted = busy
-      .slice(SUBSCRIPTIONS_MAX)
-      .reduce((sum, each) => sum + Math.max(each.open ?? 0, each.timers ?? 0), 0);
-    for (const { name } of busy.slice(0, SUBSCRIPTIONS_MAX)) {
+    const counted = [];
+    for (const each of busy.slice(0, SUBSCRIPTIONS_MAX)) {
       try {
-        const own = await getLines(path`subscriptions/${name}/standings?limit=${limit}`, signal);
-        items = items.concat(own.items.map((item) => ({ ...item, subscription: name })));
-        omitted += own.total - own.items.length;
+        const own = await getLines(path`subscriptions/${each.name}/standings?limit=${limit}`, signal);
+        items = items.concat(own.items.map((item) => ({ ...item, subscription: each.name })));
+        counted.push({ open: each.open ?? own.total, timers: each.timers ?? 0 });
       } catch (error) {
-        if (hasStatus(error, 400)) this.#without.add(name);
+        if (hasStatus(error, 400)) this.#without.add(each.name);
         else if (!hasStatus(error, 404)) throw error;
       }
     }
-    return { items, omitted };
+    return {
+      items,
+      open: counted.reduce((sum, { open }) => sum + open, 0),
+      timers: counted.reduce((sum, { timers }) => sum + timers, 0),
+      unasked: Math.max(0, busy.length - SUBSCRIPTIONS_MAX),
+    };
   }
 }

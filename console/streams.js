@@ -1,5 +1,5 @@
 // Every stream with its rate, and the live tail of one.
-import { follow, getStatus, parseExactly, poll } from "./api.js";
+import { follow, getStatus, hasStatus, parseExactly, poll } from "./api.js";
 import { fill, html, labelled, link, note, refresh, row, svg, table } from "./dom.js";
 import { counted, EVENT_COLUMNS, eventCells, number, problem, Rates, ROWS_MAX, troubles } from "./showing.js";
 
@@ -36,7 +36,9 @@ function showTail(section, stream, signal) {
   const events = table(EVENT_COLUMNS, []);
   const body = events.tBodies[0];
   const pause = html("input", { type: "checkbox" });
-  const tally = html("span", { class: "muted" }, "Waiting for events");
+  const isReplayed = stream.events <= REPLAYED_MAX;
+  const tally = html("span", { class: "muted" }, `Waiting for ${isReplayed ? "" : "new "}events`);
+  const gap = html("p", { class: "warn" });
   const trouble = html("div");
   const bar = html(
     "div",
@@ -45,7 +47,7 @@ function showTail(section, stream, signal) {
     tally,
     labelled("Pause", pause),
   );
-  fill(section, bar, trouble, events).hidden = false;
+  fill(section, bar, trouble, gap, events).hidden = false;
   let count = 0;
   /** @type {string[]} */
   const waiting = [];
@@ -54,9 +56,11 @@ function showTail(section, stream, signal) {
     count++;
     if (waiting.push(line) > TAIL_LENGTH) waiting.shift();
   };
-  follow(stream.name, stream.events <= REPLAYED_MAX ? "" : "now", signal, take, (error) =>
-    fill(trouble, error && problem(error)),
-  );
+  follow(stream.name, isReplayed ? "" : "now", signal, take, (error) => {
+    fill(trouble, error && problem(error));
+    if (hasStatus(error, 410))
+      fill(gap, "Some events are missing here: the log no longer had the place that was reached.");
+  });
   // Rows stand still while they are being read or reached for.
   body.addEventListener("focusin", () => (pause.checked = true));
   poll(250, signal, async () => {
@@ -75,6 +79,7 @@ export function showStreams(page, choices, signal) {
   const tail = html("section", { "aria-label": "Live tail", hidden: true });
   fill(page, html("div", { class: "bar" }, html("h1", {}, "Streams"), labelled("Filter", filter)), list, tail);
   const rates = new Rates();
+  let isTailing = false;
   poll(1000, signal, async () => {
     const { streams, isPartial } = await getStatus(signal);
     const fitting = streams.filter(({ name }) => name.includes(filter.value));
@@ -101,9 +106,12 @@ export function showStreams(page, choices, signal) {
         streams.length === 1 &&
         note("There are no streams yet. Name some in the config, or publish to a broker that has none."),
     );
-    const chosen = streams.find(({ name }) => name === choices.get("tail"));
-    if (!tail.hidden || !(chosen ?? shown[0])) return;
-    showTail(tail, chosen ?? shown[0], signal);
-    if (chosen) tail.scrollIntoView({ block: "nearest" });
+    if (isTailing) return;
+    const wanted = choices.get("tail");
+    const chosen = wanted ? streams.find(({ name }) => name === wanted) : shown[0];
+    isTailing = Boolean(chosen);
+    if (chosen) showTail(tail, chosen, signal);
+    else if (wanted) fill(tail, note(`There is no stream ${wanted} that you may read.`)).hidden = false;
+    if (chosen && wanted) tail.scrollIntoView({ block: "nearest" });
   });
 }

@@ -77,3 +77,8 @@ int weir_slice_shown_length(weir_slice text)
     while (length > 0 && length < text.length && weir_utf8_continues(text.data[length])) length--;
     return (int)length;
 }
+
+int weir_slice_order(const void *a, const void *b)
+{
+    return weir_slice_compare(*(const weir_slice *)a, *(const weir_slice *)b);
+}

@@ -60,6 +60,9 @@ bool weir_slice_is_folded(weir_slice text, const char *word);
 /* Byte order: negative, zero or positive. */
 int weir_slice_compare(weir_slice a, weir_slice b);
 
+/* The same, for sorting and searching arrays of them. */
+int weir_slice_order(const void *a, const void *b);
+
 /* The offset of the first `part` in `text`, or SIZE_MAX. */
 size_t weir_slice_find(weir_slice text, weir_slice part);
 

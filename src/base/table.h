@@ -79,3 +79,10 @@ void weir_table_remove_named(weir_table *table, const void *item);
 
 /* Adds a zeroed item of `size` bytes that holds its own copy of `name`, in one heap block. */
 void *weir_table_create_named(weir_table *table, weir_slice name, size_t size);
+
+/* The same, unless there is one of that name, which it then gives. */
+static inline void *weir_table_open_named(weir_table *table, weir_slice name, size_t size)
+{
+    void *found = weir_table_find_named(table, name);
+    return found ? found : weir_table_create_named(table, name, size);
+}

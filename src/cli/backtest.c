@@ -91,11 +91,8 @@ static int send_config(weir_arguments *arguments, weir_config *config)
                                     .body = weir_buffer_slice(&body)};
     weir_error error;
     weir_tree *report;
-    weir_status status = weir_client_call(&client, &call, &error);
-    if (status == WEIR_OK) {
-        status =
-            weir_client_parse(&arguments->arena, weir_buffer_slice(&client.reply), &report, &error);
-    }
+    const weir_status status =
+        weir_client_fetch(&client, &call, &arguments->arena, &report, &error);
     if (status == WEIR_OK && weir_flag_value(arguments, "json")) {
         weir_output(weir_buffer_slice(&client.reply));
     } else if (status == WEIR_OK) {

@@ -64,6 +64,7 @@ static CURLcode perform(exchange *self)
     curl_easy_setopt(
         curl, CURLOPT_URL,
         weir_arena_format(&arena, "%.*s%s", (int)url.length, url.data, call->path).data);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L); /* A key may be `..`. */
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "localhost,127.0.0.0/8,::1");
     const char *authority = getenv("WEIR_CA_FILE");
@@ -148,6 +149,14 @@ weir_status weir_client_call(weir_client *client, const weir_call_options *call,
     }
     if (client->status / 100 == 2) return WEIR_OK;
     return weir_client_problem(weir_buffer_slice(&client->reply), client->status, error);
+}
+
+weir_status weir_client_fetch(weir_client *client, const weir_call_options *call, weir_arena *arena,
+                              weir_tree **answer, weir_error *error)
+{
+    WEIR_TRY(weir_client_call(client, call, error));
+    return weir_client_parse(arena, weir_arena_copy(arena, weir_buffer_slice(&client->reply)),
+                             answer, error);
 }
 
 weir_slice weir_client_header(const weir_client *client, const char *name)

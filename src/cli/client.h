@@ -43,6 +43,10 @@ typedef struct {
  * worth another try. For any other error it gives the broker's message and position. */
 weir_status weir_client_call(weir_client *client, const weir_call_options *call, weir_error *error);
 
+/* The same, and parses the reply, all in `arena`. */
+weir_status weir_client_fetch(weir_client *client, const weir_call_options *call, weir_arena *arena,
+                              weir_tree **answer, weir_error *error);
+
 /* One of the last reply's, until the next call; empty if it had none. */
 weir_slice weir_client_header(const weir_client *client, const char *name);
 

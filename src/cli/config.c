@@ -234,11 +234,7 @@ weir_status weir_config_load_edited(weir_config *config, const char *path,
     }
     if (edit) text = edit->apply(edit->context, &config->arena, text);
     WEIR_TRY(weir_yaml_parse(&config->arena, text, &top, error));
-    WEIR_TRY(weir_tree_check_fields(
-        top,
-        "name listen data retain limits auto_create prefixes contexts knowledge "
-        "streams subscriptions reasoners sources sinks peers cluster tls access",
-        error));
+    WEIR_TRY(weir_tree_check_fields(top, WEIR_CONFIG_FIELDS, error));
     config->top = top;
     const weir_provenance from = {&config->arena, folder_of(config), error};
     WEIR_TRY(weir_access_read(&from, top, &config->access));

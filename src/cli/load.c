@@ -34,12 +34,8 @@ static void fetch_prefixes(weir_arguments *arguments, weir_prefixes *prefixes)
     weir_client client = weir_client_open(weir_flag_value(arguments, "url"));
     weir_error error;
     weir_tree *map = NULL;
-    if (weir_client_call(&client, &(weir_call_options){.method = "GET", .path = "/prefixes"},
-                         &error) == WEIR_OK) {
-        weir_client_parse(&arguments->arena,
-                          weir_arena_copy(&arguments->arena, weir_buffer_slice(&client.reply)),
-                          &map, &error);
-    }
+    weir_client_fetch(&client, &(weir_call_options){.method = "GET", .path = "/prefixes"},
+                      &arguments->arena, &map, &error);
     weir_prefixes_add_usual(prefixes);
     WEIR_EACH_CHILD (prefix, map) weir_prefixes_set(prefixes, prefix->name, prefix->text);
     weir_client_close(&client);

@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "connect/connector.h"
 
 enum { CALLS_PER_LOOK = 64 };
 
@@ -12,9 +13,7 @@ enum { CALLS_PER_LOOK = 64 };
 
 double weir_seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)weir_steady_clock() / WEIR_SECOND;
 }
 
 void weir_sleep(double seconds)

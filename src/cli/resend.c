@@ -18,11 +18,7 @@ static int resend(weir_arguments *arguments)
     for (bool has_more = true; has_more && status == WEIR_OK;) {
         weir_tree *reply = NULL;
         uint64_t count;
-        status = weir_client_call(&client, &call, &error);
-        if (status == WEIR_OK) {
-            status = weir_client_parse(&arguments->arena, weir_buffer_slice(&client.reply), &reply,
-                                       &error);
-        }
+        status = weir_client_fetch(&client, &call, &arguments->arena, &reply, &error);
         if (status == WEIR_OK && weir_slice_to_count(weir_field_text(reply, "queued"), &count)) {
             total += count;
         }

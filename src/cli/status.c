@@ -102,12 +102,9 @@ static int show_status(weir_arguments *arguments)
     weir_client client = weir_client_open(weir_flag_value(arguments, "url"));
     weir_error error;
     weir_tree *tree = NULL;
-    weir_status status =
-        weir_client_call(&client, &(weir_call_options){.method = "GET", .path = "/status"}, &error);
-    if (status == WEIR_OK) {
-        status =
-            weir_client_parse(&arguments->arena, weir_buffer_slice(&client.reply), &tree, &error);
-    }
+    const weir_status status =
+        weir_client_fetch(&client, &(weir_call_options){.method = "GET", .path = "/status"},
+                          &arguments->arena, &tree, &error);
     if (status == WEIR_OK && weir_flag_value(arguments, "json")) {
         weir_output(weir_buffer_slice(&client.reply));
     } else if (status == WEIR_OK) {

@@ -71,12 +71,9 @@ static int ask(weir_arguments *arguments, const char *collection, weir_buffer *r
                                         weir_buffer_string(rest));
     weir_error error;
     weir_tree *answer;
-    weir_status status =
-        weir_client_call(&client, &(weir_call_options){.method = "GET", .path = path}, &error);
-    if (status == WEIR_OK) {
-        status =
-            weir_client_parse(&arguments->arena, weir_buffer_slice(&client.reply), &answer, &error);
-    }
+    const weir_status status =
+        weir_client_fetch(&client, &(weir_call_options){.method = "GET", .path = path},
+                          &arguments->arena, &answer, &error);
     if (status == WEIR_OK && weir_flag_value(arguments, "json")) {
         weir_output(weir_buffer_slice(&client.reply));
     } else if (status == WEIR_OK) {

@@ -50,8 +50,7 @@ static void seal(weir_mail *mail, const topic *to, uint32_t partition)
 void weir_mail_pack(weir_mail *mail, const weir_letter *address, weir_item_kind kind,
                     weir_slice item)
 {
-    topic *to = weir_table_find_named(&mail->packing, address->topic);
-    if (!to) to = weir_table_create_named(&mail->packing, address->topic, sizeof *to);
+    topic *to = weir_table_open_named(&mail->packing, address->topic, sizeof *to);
     while (to->parcels.count <= address->partition) WEIR_PUSH(&to->parcels, (parcel){0});
     parcel *open = &to->parcels.items[address->partition];
     if (open->items.length + item.length > PARCEL_SIZE) seal(mail, to, address->partition);

@@ -54,9 +54,7 @@ static void note_twin(weir_partition *self, const weir_stream *home, weir_slice 
     weir_encode_count(&self->bytes, home->id);
     weir_put(&self->bytes, key);
     const weir_slice name = weir_buffer_slice(&self->bytes);
-    if (!weir_table_find_named(&self->changed_twins, name)) {
-        weir_table_create_named(&self->changed_twins, name, sizeof name);
-    }
+    weir_table_open_named(&self->changed_twins, name, sizeof name);
 }
 
 static void send_event(weir_partition *self, const weir_entry *entry)

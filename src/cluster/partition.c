@@ -35,8 +35,7 @@ void weir_partition_destroy(weir_partition *partition)
 
 weir_input *weir_partition_input(weir_partition *partition, weir_slice topic)
 {
-    weir_input *found = weir_partition_find_input(partition, topic);
-    return found ? found : weir_table_create_named(&partition->inputs, topic, sizeof *found);
+    return weir_table_open_named(&partition->inputs, topic, sizeof(weir_input));
 }
 
 void weir_partition_listen(weir_partition *partition, weir_courier *reader, rd_kafka_queue_t *queue)

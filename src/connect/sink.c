@@ -64,17 +64,6 @@ static bool is_needless(const gathering *self, const weir_event *event)
              (sink->driver->has_tombstones && event->kind == WEIR_DELETE));
 }
 
-static weir_event copy_of(weir_arena *arena, const weir_event *event)
-{
-    weir_buffer bytes = {.arena = arena};
-    weir_encode_event(&bytes, event);
-    weir_event copy = weir_decode_event(&(weir_decoder){.rest = weir_buffer_slice(&bytes)}, arena);
-    copy.notes = weir_arena_copy(arena, event->notes);
-    copy.home = event->home;
-    copy.arrival = event->arrival;
-    return copy;
-}
-
 static bool skip(gathering *self, const weir_event *event)
 {
     weir_outlet *outlet = self->sink->outlet;
@@ -111,7 +100,7 @@ static bool gather(void *context, const weir_event *event)
     if (self->must_wait) return false;
     if (is_first) weir_arena_reset(&outlet->arena);
     weir_error fault;
-    weir_parcel parcel = {.event = copy_of(&outlet->arena, event),
+    weir_parcel parcel = {.event = weir_event_copy(&outlet->arena, event),
                           .skipped_count = self->skipped_count};
     if (sink->driver->pack(sink, &outlet->arena, &parcel, &fault) != WEIR_OK) {
         return is_first && bury(sink, event, fault.message, &self->error) == WEIR_OK;

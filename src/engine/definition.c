@@ -210,6 +210,14 @@ void weir_definitions_free(weir_definitions *definitions)
     *definitions = (weir_definitions){0};
 }
 
+weir_tree *weir_stored_tree(weir_arena *arena, weir_slice json)
+{
+    weir_reading reading = {
+        .arena = arena, .limits = &WEIR_DOCUMENT_LIMITS, .error = &(weir_error){0}};
+    weir_tree *tree;
+    return weir_json_parse(&reading, json, &tree) == WEIR_OK ? tree : NULL;
+}
+
 bool weir_definition_equal(const weir_definition *a, const weir_definition *b)
 {
     return a->kind == b->kind && weir_slice_equal(a->text, b->text) &&

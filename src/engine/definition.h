@@ -227,6 +227,9 @@ void weir_definition_free(weir_definition *definition);
 /* Frees each of them, and leaves the vector empty. */
 void weir_definitions_free(weir_definitions *definitions);
 
+/* A definition's `text` or `prefixes`, parsed. It points into that. */
+weir_tree *weir_stored_tree(weir_arena *arena, weir_slice json);
+
 bool weir_definition_equal(const weir_definition *a, const weir_definition *b);
 
 /*     kind:count name:bytes text:bytes prefixes:bytes */

@@ -34,8 +34,7 @@ weir_stand weir_decode_stand(weir_decoder *in)
 
 weir_dossier *weir_dossier_open(weir_panel *panel, weir_slice key)
 {
-    weir_dossier *dossier = weir_table_find_named(&panel->dossiers, key);
-    if (!dossier) dossier = weir_table_create_named(&panel->dossiers, key, sizeof *dossier);
+    weir_dossier *dossier = weir_table_open_named(&panel->dossiers, key, sizeof *dossier);
     dossier->panel = panel;
     return dossier;
 }
@@ -105,11 +104,15 @@ weir_standings weir_dossier_standings(const weir_dossier *dossier, const weir_mo
     return (weir_standings){end > start ? dossier->standings.items + start : NULL, end - start, 0};
 }
 
-bool weir_monitor_has_open(const weir_monitor *monitor, weir_slice key)
+weir_standings weir_monitor_standings(const weir_monitor *monitor, weir_slice key)
 {
     const weir_dossier *dossier = weir_table_find_named(&monitor->panel->dossiers, key);
-    const weir_standings standings =
-        dossier ? weir_dossier_standings(dossier, monitor) : (weir_standings){0};
+    return dossier ? weir_dossier_standings(dossier, monitor) : (weir_standings){0};
+}
+
+bool weir_monitor_has_open(const weir_monitor *monitor, weir_slice key)
+{
+    const weir_standings standings = weir_monitor_standings(monitor, key);
     WEIR_EACH (each, &standings) {
         if ((*each)->stand.phase >= WEIR_ENTERED) return !monitor->panel->past;
     }

@@ -18,14 +18,6 @@ typedef struct {
         facts; /* The last two are the insides of a JSON object and array. */
 } account;
 
-static weir_tree *parse(weir_arena *arena, weir_slice json)
-{
-    weir_reading reading = {
-        .arena = arena, .limits = &WEIR_DOCUMENT_LIMITS, .error = &(weir_error){0}};
-    weir_tree *tree;
-    return weir_json_parse(&reading, json, &tree) == WEIR_OK ? tree : NULL;
-}
-
 weir_explainer weir_explainer_for(weir_arena *arena, const weir_definition *definition,
                                   uint64_t work)
 {
@@ -33,7 +25,7 @@ weir_explainer weir_explainer_for(weir_arena *arena, const weir_definition *defi
         .arena = arena, .prefixes = WEIR_ARENA_NEW(arena, weir_prefixes), .work = work};
     explainer.prefixes->arena = arena;
     weir_prefixes_add_usual(explainer.prefixes);
-    const weir_tree *used = parse(arena, definition->prefixes);
+    const weir_tree *used = weir_stored_tree(arena, definition->prefixes);
     WEIR_EACH_CHILD (prefix, used)
         weir_prefixes_set(explainer.prefixes, prefix->name, prefix->text);
     return explainer;
@@ -358,7 +350,7 @@ static bool explain_sieve(weir_explainer *explainer, weir_buffer *out, const wei
     }
     explainer->place = place;
     const weir_definition *definition = sieve->stream->definition;
-    const weir_tree *fields = parse(explainer->arena, definition->text);
+    const weir_tree *fields = weir_stored_tree(explainer->arena, definition->text);
     for (weir_check check = 0; is_admitted && check < WEIR_CHECK_COUNT; check++) {
         const weir_tree *field = weir_tree_get(fields, weir_check_name_of(check));
         if (!field) continue;
@@ -383,7 +375,8 @@ bool weir_explain(weir_explainer *explainer, weir_buffer *out, const weir_sieve 
         tell_values(&self, &spec->clear);
         put_account(
             out, &self, definition, "clear",
-            weir_tree_get(weir_tree_get(parse(explainer->arena, definition->text), "clear"), "if"),
+            weir_tree_get(
+                weir_tree_get(weir_stored_tree(explainer->arena, definition->text), "clear"), "if"),
             clears);
     }
     weir_put_char(out, ']');

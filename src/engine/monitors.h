@@ -205,6 +205,7 @@ bool weir_monitor_has_open(const weir_monitor *monitor, weir_slice key);
 
 /* A part of the dossier's own, which lasts until one is set. */
 weir_standings weir_dossier_standings(const weir_dossier *dossier, const weir_monitor *monitor);
+weir_standings weir_monitor_standings(const weir_monitor *monitor, weir_slice key);
 int weir_stand_compare(const weir_stand *a, const weir_stand *b);
 
 /* Adds, changes or removes a standing. `stand` may point into the one that it replaces. */

@@ -21,9 +21,7 @@ static int compare_openings(const void *left, const void *right)
 static openings find_neighbours(weir_arena *arena, const weir_monitor *monitor, weir_slice watcher)
 {
     openings found = {0};
-    const weir_dossier *dossier = weir_table_find_named(&monitor->panel->dossiers, watcher);
-    const weir_standings own =
-        dossier ? weir_dossier_standings(dossier, monitor) : (weir_standings){0};
+    const weir_standings own = weir_monitor_standings(monitor, watcher);
     if (own.count == 0 || !own.items[0]->stand.watches) return found;
     const weir_encounters near =
         weir_grid_search(&monitor->seen, arena, &own.items[0]->as_seen, &(weir_location){0},

@@ -45,8 +45,7 @@ static void settle(weir_tiling *tiling, resident *self, const move *last, bool i
 
 static resident *resident_named(weir_tiling *tiling, weir_slice key)
 {
-    resident *found = weir_table_find_named(&tiling->residents, key);
-    return found ? found : weir_table_create_named(&tiling->residents, key, sizeof *found);
+    return weir_table_open_named(&tiling->residents, key, sizeof(resident));
 }
 
 /* ---- Moves */

@@ -37,12 +37,6 @@ typedef struct {
     WEIR_VECTOR(news) all_news;
 } teller;
 
-static void *open_named(weir_table *table, weir_slice key, size_t size)
-{
-    void *found = weir_table_find_named(table, key);
-    return found ? found : weir_table_create_named(table, key, size);
-}
-
 /* ---- Notifications */
 
 static void add_news(teller *self, const watcher *told, weir_transition change, weir_slice payload,
@@ -91,7 +85,7 @@ static void send_news(const teller *self, bool wants_exits)
 
 static pair *add_pair(weir_tiling *tiling, watcher *self, weir_slice key)
 {
-    acquaintance *other = open_named(&tiling->acquaintances, key, sizeof *other);
+    acquaintance *other = weir_table_open_named(&tiling->acquaintances, key, sizeof *other);
     other->watcher_count++;
     WEIR_PUSH(&self->pairs, (pair){.other = other});
     return &self->pairs.items[self->pairs.count - 1];
@@ -146,9 +140,7 @@ static void take_sighting(teller *self, watcher *told, const weir_neighbour *sig
 
 static bool is_watching(const weir_monitor *monitor, weir_slice key)
 {
-    const weir_dossier *dossier = weir_table_find_named(&monitor->panel->dossiers, key);
-    const weir_standings own =
-        dossier ? weir_dossier_standings(dossier, monitor) : (weir_standings){0};
+    const weir_standings own = weir_monitor_standings(monitor, key);
     return own.count && own.items[0]->stand.watches;
 }
 
@@ -159,7 +151,7 @@ static watcher *open_stay(const teller *self, weir_slice key, uint64_t stay)
     if (!key.length || (opener ? opener->stay >= stay : !is_watching(self->monitor, key))) {
         return NULL;
     }
-    opener = open_named(&self->tiling->watchers, key, sizeof *opener);
+    opener = weir_table_open_named(&self->tiling->watchers, key, sizeof *opener);
     opener->stay = stay;
     WEIR_EACH (each, &opener->pairs) each->is_confirmed = false;
     return opener;
@@ -257,12 +249,13 @@ void weir_watch_load(weir_tiling *tiling, weir_decoder *in)
 {
     for (size_t count = weir_decode_length(in); count > 0 && !in->failed; count--) {
         acquaintance *other =
-            open_named(&tiling->acquaintances, weir_decode_bytes(in), sizeof *other);
+            weir_table_open_named(&tiling->acquaintances, weir_decode_bytes(in), sizeof *other);
         other->stamp = weir_decode_count(in);
         weir_put(&other->payload, weir_decode_bytes(in));
     }
     for (size_t count = weir_decode_length(in); count > 0 && !in->failed; count--) {
-        watcher *loaded = open_named(&tiling->watchers, weir_decode_bytes(in), sizeof *loaded);
+        watcher *loaded =
+            weir_table_open_named(&tiling->watchers, weir_decode_bytes(in), sizeof *loaded);
         loaded->stay = weir_decode_count(in);
         for (size_t left = weir_decode_length(in); left > 0 && !in->failed; left--) {
             pair *known = add_pair(tiling, loaded, weir_decode_bytes(in));

@@ -60,8 +60,7 @@ static weir_digest digest_of(weir_arena *arena, weir_slice stream, const weir_ev
 static void note(side *self, weir_slice stream, const weir_event *event)
 {
     tester *test = self->tester;
-    tally *counted = weir_table_find_named(&test->tallies, stream);
-    if (!counted) counted = weir_table_create_named(&test->tallies, stream, sizeof *counted);
+    tally *counted = weir_table_open_named(&test->tallies, stream, sizeof *counted);
     weir_buffer line = {.arena = &test->arena};
     if (test->shown_count < test->proposal->shown_max) {
         weir_inquiry_put_event(test->inquiry, &line, stream, event);

@@ -8,11 +8,7 @@ weir_status weir_history_read(weir_store *store, weir_sighted sighted, weir_aren
 {
     const weir_event *read;
     WEIR_TRY(weir_log_read(&store->log, sighted.place, sighted.stream->id, arena, &read, error));
-    weir_buffer bytes = {.arena = arena};
-    weir_encode_event(&bytes, read);
-    *event = weir_decode_event(&(weir_decoder){.rest = weir_buffer_slice(&bytes)}, arena);
-    event->notes = weir_arena_copy(arena, read->notes);
-    event->home = read->home;
+    *event = weir_event_copy(arena, read);
     return WEIR_OK;
 }
 

@@ -122,11 +122,7 @@ static bool differ_in(const weir_definition *a, const weir_definition *b, const 
     weir_arena arena = {0};
     weir_buffer texts[2] = {{.arena = &arena}, {.arena = &arena}};
     for (size_t i = 0; i < 2; i++) {
-        weir_tree *fields = NULL;
-        weir_json_parse(&(weir_reading){.arena = &arena,
-                                        .limits = &WEIR_DOCUMENT_LIMITS,
-                                        .error = &(weir_error){0}},
-                        (i ? a : b)->text, &fields);
+        const weir_tree *fields = weir_stored_tree(&arena, (i ? a : b)->text);
         for (weir_slice rest = weir_slice_of(names); rest.length;) {
             const weir_tree *field =
                 weir_tree_get(fields, weir_arena_copy(&arena, weir_slice_split(&rest, ' ')).data);

@@ -165,9 +165,7 @@ static void examine_standings(examiner *self, const weir_review *review)
 static const weir_stand *stand_of(const weir_monitor *monitor, weir_slice key)
 {
     static const weir_stand absent;
-    const weir_dossier *dossier = weir_table_find_named(&monitor->panel->dossiers, key);
-    const weir_standings standings =
-        dossier ? weir_dossier_standings(dossier, monitor) : (weir_standings){0};
+    const weir_standings standings = weir_monitor_standings(monitor, key);
     return standings.count ? &standings.items[0]->stand : &absent;
 }
 

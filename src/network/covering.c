@@ -5,11 +5,6 @@
 /* A cover that is missed costs only a needless subscription. */
 enum { RIVALS_MAX = 256, PATTERN_PAIRS_MAX = 4096 };
 
-int weir_slice_order(const void *a, const void *b)
-{
-    return weir_slice_compare(*(const weir_slice *)a, *(const weir_slice *)b);
-}
-
 static bool includes(const weir_slices *all, const weir_slices *some)
 {
     WEIR_EACH (each, some) {

@@ -29,15 +29,10 @@ weir_remote *weir_remote_find(const weir_network *network, uint64_t id)
     return place < all->count && all->items[place]->id == id ? all->items[place] : NULL;
 }
 
-static int compare_slices(const void *a, const void *b)
-{
-    return weir_slice_compare(*(const weir_slice *)a, *(const weir_slice *)b);
-}
-
 static bool lists_name(const weir_remote *remote, weir_slice name)
 {
     return remote->streams.count && bsearch(&name, remote->streams.items, remote->streams.count,
-                                            sizeof name, compare_slices);
+                                            sizeof name, weir_slice_order);
 }
 
 bool weir_remote_has_stream(const weir_remote *remote, weir_slice name)
@@ -129,7 +124,7 @@ static void put_streams(weir_buffer *out, const weir_network *network)
     const bool has_more = network->options.may_create || names.count > STREAMS_MAX;
     if (has_more) names.count = 0;
     WEIR_EACH (trait, &traits) WEIR_ARENA_PUSH(&arena, &names, *trait);
-    WEIR_SORT(&names, compare_slices);
+    WEIR_SORT(&names, weir_slice_order);
     weir_encode_count(out, has_more);
     WEIR_EACH (name, &names) weir_encode_bytes(out, *name);
     weir_arena_free(&arena);
@@ -188,7 +183,7 @@ static bool read_advert(weir_remote *remote, weir_slice content)
     while (in.rest.length && !in.failed) {
         WEIR_ARENA_PUSH(arena, &remote->streams, weir_decode_bytes(&in));
     }
-    WEIR_SORT(&remote->streams, compare_slices);
+    WEIR_SORT(&remote->streams, weir_slice_order);
     return !in.failed && remote->id && remote->edition < INT64_MAX &&
            weir_iri_is_sound(remote->name);
 }

@@ -78,9 +78,7 @@ static weir_demand *make_demand(const planner *self, const weir_stream *subscrip
 {
     const weir_definition *definition = subscription->definition;
     weir_demand *demand = WEIR_ARENA_NEW(self->arena, weir_demand);
-    weir_reading reading = {
-        .arena = self->arena, .limits = &WEIR_DOCUMENT_LIMITS, .error = &(weir_error){0}};
-    weir_json_parse(&reading, weir_arena_copy(self->arena, definition->text), &demand->fields);
+    demand->fields = weir_stored_tree(self->arena, weir_arena_copy(self->arena, definition->text));
     demand->subscription = subscription->id;
     demand->prefixes = weir_arena_copy(self->arena, definition->prefixes);
     demand->verdict = weir_definition_verdict(definition);

@@ -39,5 +39,3 @@ bool weir_wishes_renew(weir_network *network);
 /* Gives each of a broker's wishes its cover or its interest, and the broker its digest. Of two that
  * cover one another the earlier stands, so what has been sent is not sent again. */
 void weir_wishes_settle(weir_arena *arena, weir_remote *remote);
-
-int weir_slice_order(const void *a, const void *b);

@@ -138,7 +138,6 @@ weir_pattern *weir_sparql_subquery(weir_sparql_parser *self, weir_binds *binds);
 
 /* The pattern and all that may follow it. */
 bool weir_sparql_where(weir_sparql_parser *self, weir_selection *selection);
-void weir_sparql_select_all(weir_sparql_parser *self, weir_selection *selection);
 
 /* ---- sparql_query.c */
 

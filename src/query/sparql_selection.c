@@ -141,7 +141,7 @@ static void add_column(weir_sparql_parser *self, weir_selection *selection, weir
                     weir_arena_copy(arena, self->variables.items[variable].name));
 }
 
-void weir_sparql_select_all(weir_sparql_parser *self, weir_selection *selection)
+static void select_all(weir_sparql_parser *self, weir_selection *selection)
 {
     WEIR_EACH (variable, &selection->visible) add_column(self, selection, *variable);
 }
@@ -232,7 +232,7 @@ bool weir_sparql_select(weir_sparql_parser *self, weir_selection *selection, boo
         return false;
     }
     if (all.count) return project(self, selection, &all);
-    weir_sparql_select_all(self, selection);
+    select_all(self, selection);
     return !selection->is_grouped ||
            weir_scan_fail(in, start, "with groups, SELECT must name its columns");
 }

@@ -349,3 +349,14 @@ void weir_put_term_identity(weir_buffer *out, weir_term term)
     weir_encode_bytes(out, weir_term_is(term, WEIR_TYPED) ? weir_term_datatype(term)
                                                           : weir_term_language_tag(term));
 }
+
+weir_event weir_event_copy(weir_arena *arena, const weir_event *event)
+{
+    weir_buffer bytes = {.arena = arena};
+    weir_encode_event(&bytes, event);
+    weir_event copy = weir_decode_event(&(weir_decoder){.rest = weir_buffer_slice(&bytes)}, arena);
+    copy.notes = weir_arena_copy(arena, event->notes);
+    copy.home = event->home;
+    copy.arrival = event->arrival;
+    return copy;
+}

@@ -55,5 +55,8 @@ void weir_encode_event(weir_buffer *out, const weir_event *event);
 /* The event points into `arena` and into the decoder's input. */
 weir_event weir_decode_event(weir_decoder *in, weir_arena *arena);
 
+/* Of one that was read from the log. All that the copy points at is in `arena`. */
+weir_event weir_event_copy(weir_arena *arena, const weir_event *event);
+
 /* Appends bytes that are the same for the same term in every process, to hash or to sort by. */
 void weir_put_term_identity(weir_buffer *out, weir_term term);

@@ -94,11 +94,7 @@ static weir_status answer_backtest(weir_request *request, const weir_inquiry *in
     WEIR_TRY(read_options(request, &proposal));
     weir_tree *top;
     WEIR_TRY(weir_yaml_parse(&request->arena, request->text, &top, error));
-    WEIR_TRY(
-        weir_tree_check_fields(top,
-                               "name listen data retain auto_create contexts limits prefixes "
-                               "knowledge streams subscriptions reasoners tls access sources sinks",
-                               error));
+    WEIR_TRY(weir_tree_check_fields(top, WEIR_CONFIG_FIELDS, error));
     weir_prefixes prefixes = {.arena = &request->arena, .outer = inquiry->prefixes};
     WEIR_TRY(weir_read_prefixes(&prefixes, weir_tree_get(top, "prefixes"), error));
     WEIR_TRY(weir_read_limits(&proposal.limits, weir_tree_get(top, "limits"), error));

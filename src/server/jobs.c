@@ -1,22 +1,15 @@
 #include "server/jobs.h"
 
-#include "server/clustering.h"
-
 #include <inttypes.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { READERS_MAX = 4, JOBS_MAX = 256, STEPS_AT_ONCE = 4096, STACK_SIZE = 16 << 20, NICENESS = 5 };
+#include "connect/connector.h"
+#include "server/clustering.h"
 
-static int64_t steady_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * WEIR_SECOND + now.tv_nsec / 1000;
-}
+enum { READERS_MAX = 4, JOBS_MAX = 256, STEPS_AT_ONCE = 4096, STACK_SIZE = 16 << 20, NICENESS = 5 };
 
 static bool renew(weir_budget *budget)
 {
@@ -30,7 +23,7 @@ static bool renew(weir_budget *budget)
     } else if (atomic_load(&job->is_abandoned)) {
         weir_error_set(&job->overrun, WEIR_NOWHERE, WEIR_BAD_INPUT,
                        "the client has closed its side of the connection");
-    } else if (!job->is_unmetered && steady_clock() > job->deadline) {
+    } else if (!job->is_unmetered && weir_steady_clock() > job->deadline) {
         weir_error_set(&job->overrun, WEIR_NOWHERE, WEIR_TOO_LARGE,
                        "the query ran out of time after %" PRIu64
                        " ms; narrow it, or raise `limits.query_time`",
@@ -53,7 +46,7 @@ static void *work(void *context)
 {
     weir_job *job = context;
     setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
-    job->deadline = steady_clock() + (int64_t)job->limits.query_time;
+    job->deadline = weir_steady_clock() + (int64_t)job->limits.query_time;
     job->budget = (weir_budget){STEPS_AT_ONCE, renew};
     job->status = job->run(job);
     if (job->status == WEIR_OK) {

@@ -71,6 +71,7 @@ weir_status weir_handle_standings(weir_request *request)
     }
     weir_buffer lines = {0};
     const size_t total =
-        weir_put_standings(&lines, weir_request_engine(request), stream->monitor, limit);
+        weir_put_standings(&lines, weir_request_engine(request), stream->monitor, limit,
+                           weir_token_may_all(request->token, WEIR_TO_READ));
     return reply(request, &lines, total);
 }

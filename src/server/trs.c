@@ -188,11 +188,6 @@ static weir_slice next_key(const tracked_set *self, const weir_roster *roster, s
                   : weir_twins_next(&self->stream->state->twins, cursor);
 }
 
-static int compare_slices(const void *a, const void *b)
-{
-    return weir_slice_compare(*(const weir_slice *)a, *(const weir_slice *)b);
-}
-
 /* These two leave `next` as the index of the next page, or 0. */
 static weir_status list_twins(const tracked_set *self, page *at, weir_slices *members,
                               uint64_t *next)
@@ -212,7 +207,7 @@ static weir_status list_twins(const tracked_set *self, page *at, weir_slices *me
             WEIR_ARENA_PUSH(self->arena, members, twin_member(self, key));
         }
     }
-    WEIR_SORT(members, compare_slices);
+    WEIR_SORT(members, weir_slice_order);
     *next = at->index + 1 < at->count ? at->index + 1 : 0;
     return WEIR_OK;
 }

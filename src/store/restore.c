@@ -6,7 +6,7 @@
 #define SEQUENCE_END (UINT64_C(1) << 48) /* Cursors and indexes have six bytes for one. */
 #define LEAP_MIN (UINT64_C(1) << 32)
 
-weir_status weir_restore_check(weir_disk *to, weir_error *error)
+static weir_status check_is_free(weir_disk *to, weir_error *error)
 {
     weir_store_files files;
     WEIR_TRY(weir_list_store_files(to, &files, error));
@@ -100,7 +100,7 @@ static weir_status leap(weir_disk *disk, weir_time now, weir_error *error)
 
 weir_status weir_restore(weir_disk *from, weir_disk *to, weir_time now, weir_error *error)
 {
-    WEIR_TRY(weir_restore_check(to, error));
+    WEIR_TRY(check_is_free(to, error));
     WEIR_TRY(weir_file_replace(to, WEIR_RESTORING_NAME, WEIR_SLICE(""), error));
     WEIR_TRY(clear(to, error));
     WEIR_TRY(copy_all(from, to, error));

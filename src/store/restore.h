@@ -4,12 +4,9 @@
 #include "base/calendar.h"
 #include "store/disk.h"
 
-/* Fails unless the folder is free of weir's data, or has only what a restore has left unfinished.
- */
-weir_status weir_restore_check(weir_disk *to, weir_error *error);
-
 /* The broker may have gone on after the backup, and readers and other brokers know its events by
  * their numbers. So the restored one numbers on from where that cannot have got to by `now`.
  *
- * Until this has succeeded, no broker will open the folder. */
+ * `to` must be free of weir's data, but for what a restore has left unfinished. Until this has
+ * succeeded, no broker will open the folder. */
 weir_status weir_restore(weir_disk *from, weir_disk *to, weir_time now, weir_error *error);

@@ -1,8 +1,10 @@
 """The console, in Chromium. Each test leaves its pictures in build/screenshots."""
 
 import re
+import shutil
 import signal
 import subprocess
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -48,13 +50,13 @@ def demo(page, tmp_path):
             subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT, cwd=tmp_path)
         )  # fmt: skip
         page.goto(re.fullmatch(r"The console is at (\S+)\n", processes[-1].stdout.readline())[1])
+        threading.Thread(target=processes[-1].stdout.read).start()  # A full pipe would stop it.
 
     yield start
     page.goto("about:blank")
     for process in processes:
         process.send_signal(signal.SIGINT)
-        process.communicate(timeout=PATIENCE)
-        assert process.returncode == 0
+        assert process.wait(PATIENCE) == 0
 
 
 def go(page, view):
@@ -181,6 +183,9 @@ def test_a_subscription_is_tried_saved_and_removed(page, demo):
     page.keyboard.press("Control+Enter")
     expect(outcome).to_contain_text("Line 2, column 11")
     text.fill("from: fleet\nif: lat > 65")
+    page.reload()
+    expect(text).to_have_value("from: fleet\nif: lat > 65")
+    page.get_by_label("Name").fill("cold")
     page.get_by_role("button", name="Dry run").click()
     expect(outcome).to_contain_text(re.compile(r"would have sent [1-9].*lat", re.S))
     photograph(page, "editor")
@@ -283,6 +288,44 @@ def test_it_asks_for_a_token_and_shows_what_that_may_read(page, serve):
     expect(region(page, "Streams")).to_contain_text("payroll")
     page.reload()
     expect(region(page, "Live tail")).to_contain_text("r7")
+
+
+def test_the_map_names_the_stream_that_it_draws(page, serve):
+    broker = serve("streams: {a: S, b: S}".replace("S", "{key: id, position: {x: x, y: y}}"))
+    broker.publish("a", {"id": "r1", "x": 1, "y": 1})
+    broker.publish("b", [{"id": key, "x": 1, "y": 1} for key in "pq"])
+    page.goto(f"{broker.url}/#/map")
+    expect(page.get_by_role("img", name="1 twin")).to_be_visible()
+    expect(page.get_by_label("Stream")).to_have_value("a")
+    page.get_by_label("Stream").select_option("b")
+    expect(page.get_by_role("img", name="2 twins")).to_be_visible()
+
+
+def test_it_says_what_it_leaves_out(page, serve):
+    names = ", ".join(f"w{i:02}: {{from: s, if: n = {i}, notify: changes}}" for i in range(52))
+    broker = serve(f"{{streams: {{s: {{key: id}}}}, subscriptions: {{{names}}}}}")
+    broker.publish("s", [{"id": f"k{i}", "n": i if i < 52 else 0} for i in range(1300)])
+    page.goto(f"{broker.url}/#/alerts")
+    expect(page.get_by_role("main")).to_contain_text("This leaves out 2 subscriptions")
+    expect(region(page, "Open alerts")).to_contain_text("Open alerts: 1,298200 of them are shown")
+    page.goto(f"{broker.url}/#/why?subscription=w00&key=..")
+    expect(region(page, "Outcome")).to_contain_text("cannot ask about . or ..")
+    page.goto(f"{broker.url}/#/streams?tail=nosuch")
+    expect(region(page, "Live tail")).to_contain_text("There is no stream nosuch")
+
+
+def test_a_gap_in_the_tail_stays_on_show(page, serve):
+    broker = serve("streams: {s: }")
+    broker.publish("s", {"n": "first"})
+    page.goto(broker.url)
+    tail = region(page, "Live tail")
+    expect(tail).to_contain_text("first")
+    broker.stop()
+    shutil.rmtree(broker.data)
+    broker.start(keep_port=True)
+    expect(tail).to_contain_text("Some events are missing")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(tail).to_contain_text("Some events are missing")
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(page, serve):

@@ -34,8 +34,11 @@ def check_installed(top, folder):
     for name, summary in SUMMARIES.items():
         assert summary in output_of(*hidden, top / "bin/weir", "demo", name, "--seconds", "1", cwd=folder)  # fmt: skip
     manual = top / "share/doc/weir"
-    for target in re.findall(r"\]\(([^)#]+)", (manual / "README.md").read_text()):
-        assert (manual / target).exists(), target
+    for page in [manual / "README.md", *manual.glob("docs/**/*.md")]:
+        for target in re.findall(
+            r"\]\((?!http|[./]*(?:src|tests|bench)/)([^)#]+)", page.read_text()
+        ):
+            assert (page.parent / target).exists(), (page, target)
     assert (top / "share/bash-completion/completions/weir").stat().st_size
 
 

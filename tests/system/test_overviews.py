@@ -62,6 +62,31 @@ def test_standings_have_their_timers_and_the_open_ones_are_kept_first(serve, res
     assert listed(broker, "/subscriptions/warm/standings?limit=2") == (standings[1:], 3)
 
 
+def test_the_timers_that_end_first_are_kept(serve):
+    broker = serve("{streams: {s: {key: id}}, subscriptions: {quiet: {from: s, silent: 1h}}}")
+    for keys in [["early", "again"], [f"k{i}" for i in range(30)], ["again"]]:
+        broker.publish("s", [{"id": key} for key in keys])
+        time.sleep(0.01)
+    first, total = listed(broker, "/subscriptions/quiet/standings?limit=1")
+    assert ([each["key"] for each in first], total) == (["early"], 32)
+    most = listed(broker, "/subscriptions/quiet/standings?limit=31")[0]
+    assert "again" not in [each["key"] for each in most]
+
+
+def test_a_reader_of_the_subscription_learns_only_what_its_events_told(serve):
+    tokens = """access:
+      tokens: {all: {secret: {env: ALL}, admin: "*"}, some: {secret: {env: SOME}, read: warm}}
+    """
+    broker = serve(CONFIG + tokens, env={"ALL": "a" * 16, "SOME": "s" * 16})
+    for key, hour, temp in [("b", 0, 9), ("b", 2, 1), ("a", 0, 9)]:
+        event = {"id": key, "ts": f"2020-01-01T0{hour}:00:00Z", "temp": temp}
+        broker.publish("fleet", event, Authorization="Bearer " + "a" * 16)
+    reply = broker.request(
+        "GET", "/subscriptions/warm/standings", Authorization="Bearer " + "s" * 16
+    )
+    assert (lines_of(reply.text), reply.headers["Weir-Total"]) == ([{"key": "b", "phase": "entered"}], "1")  # fmt: skip
+
+
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [

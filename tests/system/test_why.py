@@ -122,6 +122,18 @@ def test_why_not_for_one_watcher(broker):
     assert "is a reasoner" in broker.client("why-not", "r", "a", status=1).err
 
 
+def test_why_not_takes_a_key_that_looks_like_a_path(broker):
+    broker.publish("s", {"n": "dots", "id": "..", "t": START, "temp": 1})
+    assert broker.client("why-not", "both", "..").out.startswith("..: `if` of `both` fails")
+
+
+def test_a_backtest_takes_every_part_that_a_config_has(broker):
+    parts = broker.request("GET", "/config.schema.json").json["properties"]
+    config = {name: {} for name in parts if name != "knowledge"}
+    assert {"peers", "cluster"} < set(config)
+    assert broker.request("POST", "/backtest", config).json["events"] == len(EVENTS)
+
+
 def test_a_dry_run_stores_nothing(broker):
     cursor = broker.request("GET", "/status").json["cursor"]
     answer = broker.request(
