@@ -75,7 +75,7 @@ void weir_expire_twins(weir_engine *engine, const weir_sink *sink, weir_time clo
             first = first_of_all(engine, clock);
         }
         catalog->next_expiry = first.due;
-        if (first.due > clock) return;
+        if (!first.stream || first.due > clock) return;
         if (weir_share_has(engine->share, first.key)) {
             end(engine, sink, &first);
         } else { /* A replica goes when its own engine says so. */

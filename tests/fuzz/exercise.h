@@ -45,6 +45,7 @@ static void exercise(weir_store *store)
     const weir_time clock = engine->clock < WEIR_TIME_MAX - WEIR_HOUR ? engine->clock : 0;
     const weir_streams all = weir_catalog_list(&engine->catalog);
     WEIR_EACH (stream, &all) {
+        assert(*stream);
         if (!weir_stream_spec_of(*stream)) continue;
         publish_text(store, (*stream)->name,
                      WEIR_SLICE("{\"id\":\"a\",\"temp\":9,\"x\":1,\"y\":1}"), clock, &error);

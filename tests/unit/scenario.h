@@ -88,8 +88,8 @@ static const char *const facts[] = {
     ":t0 a :Truck .",
     ":t1 a :Vehicle . :t2 a :Vehicle .",
     ":t3 a :Truck .",
-    ":yard geo:hasGeometry :lot . :lot geo:asWKT 'POLYGON((0 0,5 0,5 9,0 9,0 0))'^^geo:wktLiteral "
-    ".",
+    (":yard geo:hasGeometry :lot . "
+     ":lot geo:asWKT 'POLYGON((0 0,5 0,5 9,0 9,0 0))'^^geo:wktLiteral ."),
 };
 
 /* Now and then one is late, a repeat, or takes an id that is in use. */
