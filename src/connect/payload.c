@@ -19,10 +19,7 @@ static weir_graph resource_of(const weir_connector *sink, weir_arena *arena,
     const weir_stream *home =
         weir_catalog_find_id(&weir_connector_engine(sink)->catalog, event->home);
     const weir_stream_spec *spec = weir_stream_spec_of(home);
-    const bool was_merged =
-        spec && (event->write ? event->write == WEIR_MERGES
-                              : spec->state == WEIR_STATE_MERGE ||
-                                    (spec->state == WEIR_STATE_BY_FORMAT && event->is_record));
+    const bool was_merged = spec && weir_event_merges(spec, event);
     weir_graph state;
     return was_merged && weir_twins_get(&home->state->twins, event->key, arena, &state)
                ? state

@@ -32,7 +32,7 @@ void weir_twins_free(weir_twins *twins)
     weir_twins_forget(twins, INT64_MAX);
 }
 
-static bool merges(const weir_stream_spec *spec, const weir_event *event)
+bool weir_event_merges(const weir_stream_spec *spec, const weir_event *event)
 {
     if (event->write) return event->write == WEIR_MERGES;
     return spec->state == WEIR_STATE_MERGE ||
@@ -46,7 +46,7 @@ bool weir_twins_is_late(const weir_twins *twins, const weir_stream_spec *spec, w
     if (!found || event->time >= found->times.time || event->kind == WEIR_DELETE || event->write) {
         return false;
     }
-    if (!merges(spec, event)) return true;
+    if (!weir_event_merges(spec, event)) return true;
 
     weir_focus focus = {.arena = arena, .graph = &event->graph, .root = event->root};
     weir_budget budget =
@@ -75,7 +75,7 @@ static void hear(weir_twins *twins, twin *heard, weir_instant now)
 weir_twin_state weir_twins_state_after(const weir_twins *twins, const weir_stream_spec *spec,
                                        weir_arena *arena, const weir_event *event)
 {
-    if (!merges(spec, event)) return (weir_twin_state){.graph = event->graph};
+    if (!weir_event_merges(spec, event)) return (weir_twin_state){.graph = event->graph};
     const twin *found = weir_table_find_named(&twins->by_key, event->key);
     const weir_graph old = found ? weir_lazy_graph_get(&found->state, arena) : (weir_graph){0};
     const weir_time time = found ? found->times.time : event->time;

@@ -32,6 +32,9 @@ typedef struct {
 /* Leaves it empty, and fit for use. */
 void weir_twins_free(weir_twins *twins);
 
+/* Whether it is merged into its twin's state, or else takes its place. */
+bool weir_event_merges(const weir_stream_spec *spec, const weir_event *event);
+
 /* Whether the event is older than its twin's state. A delete or a write never is: it is an order,
  * and the device's clock may be ahead of whoever gives it. */
 bool weir_twins_is_late(const weir_twins *twins, const weir_stream_spec *spec, weir_arena *arena,

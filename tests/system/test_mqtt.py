@@ -14,6 +14,7 @@ from paho.mqtt.properties import Properties
 
 import graphs
 from harness import wait_for, weir
+from network import arrived
 from peers import Mosquitto, Mqtt5Client, ReceiverProcess
 
 VERSIONS = pytest.mark.parametrize("version", ["3.1.1", "5"])
@@ -43,10 +44,6 @@ def listening(broker):
     return broker
 
 
-def events(broker, count, stream="fleet"):
-    return wait_for(lambda: len(found := broker.read(stream)) >= count and found)
-
-
 # ---- Sources
 
 
@@ -56,7 +53,7 @@ def test_messages_in_any_format_arrive_and_bad_ones_are_rejected(serve, mosquitt
     device = mosquitto.client()
     for body in [{"id": "a"}, '{"id": ', b"\xff\xfe\x00", "", '[] <id> "b" .', "id,n\nc,1\n"]:
         device.publish("in/1", body)
-    assert [(event["key"], event["source"]) for event in events(broker, 3)] == [
+    assert [(event["key"], event["source"]) for event in arrived(broker, "fleet", 3)] == [
         (key, "field") for key in "abc"
     ]
     rejects = [event["data"] for event in broker.read("rejects")]
@@ -84,8 +81,8 @@ def test_the_topic_fills_a_mapping_and_keeps_senders_parts_apart(serve, mosquitt
         ("p/1", "<a> <urn:weir:end> true ."),
     ]:
         device.publish(topic, body)
-    assert events(broker, 1)[0]["key"] == "urn:truck:17"
-    assert [event["data"]["n"] for event in events(broker, 2, "parts")] == [2, 1]
+    assert arrived(broker, "fleet", 1)[0]["key"] == "urn:truck:17"
+    assert [event["data"]["n"] for event in arrived(broker, "parts", 2)] == [2, 1]
 
 
 def test_the_content_type_of_mqtt_5_counts(serve, mosquitto):
@@ -95,7 +92,7 @@ def test_the_content_type_of_mqtt_5_counts(serve, mosquitto):
     mosquitto.client(kind=Mqtt5Client).publish(
         "in/1", "id\nzo\xeb\n".encode("latin-1"), properties=properties
     )
-    assert events(broker, 1)[0]["key"] == "zoë"
+    assert arrived(broker, "fleet", 1)[0]["key"] == "zoë"
 
 
 @VERSIONS
@@ -105,14 +102,14 @@ def test_the_session_outlasts_weir_and_a_retained_message_comes_once(
     device = mosquitto.client()
     device.publish("in/kept", {"n": 0}, retain=True)
     broker = listening(serve(source(mosquitto, more=f"version: {version}")))
-    events(broker, 1)
+    arrived(broker, "fleet", 1)
     commits = broker.metric("commits_total")
     wait_for(lambda: broker.metric("commits_total") > commits)  # It has caught up.
     broker.start = lambda start=broker.start: (device.publish("in/1", {"n": 1}), start())
     restart(broker)
     listening(broker)
     device.publish("in/1", {"n": 2})
-    assert [event["data"]["n"] for event in events(broker, 3)] == [0, 1, 2]
+    assert [event["data"]["n"] for event in arrived(broker, "fleet", 3)] == [0, 1, 2]
     assert broker.source("field")["repeated"] == 1
 
 
@@ -127,7 +124,7 @@ def test_a_topic_that_has_left_the_config_is_unsubscribed(serve, mosquitto):
     device = mosquitto.client()
     device.publish("a", {"n": 1})
     device.publish("b", {"n": 2})
-    assert [event["data"]["n"] for event in events(broker, 1)] == [2]
+    assert [event["data"]["n"] for event in arrived(broker, "fleet", 1)] == [2]
 
 
 @VERSIONS
@@ -141,7 +138,7 @@ def test_case_10_a_broker_that_forgets_the_session_is_subscribed_to_again(
     mosquitto.start()
     listening(broker)
     mosquitto.client().publish("in/1", {"n": 1})
-    assert events(broker, 1)[0]["data"] == {"n": 1}
+    assert arrived(broker, "fleet", 1)[0]["data"] == {"n": 1}
 
 
 class Tap:
@@ -209,7 +206,7 @@ def test_what_a_failed_write_has_lost_is_not_acknowledged(serve, mosquitto):
         device.publish("in/1", {"n": n, "text": "x" * 1000})
     wait_for(lambda: broker.metric("disk_failures_total"))
     subprocess.run([*limit, "--fsize=unlimited:"], check=True)
-    assert [event["data"]["n"] for event in events(broker, 20)] == list(range(20))
+    assert [event["data"]["n"] for event in arrived(broker, "fleet", 20)] == list(range(20))
 
 
 @pytest.mark.bulk
@@ -265,16 +262,16 @@ subscriptions:
         serve(source(mosquitto, rest=rest).replace("streams: {", "streams: {depot: {key: id}, "))
     )
     mosquitto.client().publish("in/1", {"id": "a", "temp": 9})
-    events(broker, 1)
+    arrived(broker, "fleet", 1)
     mosquitto.kill()
     broker.publish("depot", {"id": "d"})
-    events(broker, 1, "apart")
+    arrived(broker, "apart", 1)
     assert broker.read("quiet") == broker.read("warm") == []
     broker.kill()
     broker.start()
     assert broker.read("quiet") == broker.read("warm") == []
     mosquitto.start()
-    warm, quiet = (events(broker, 1, name) for name in ("warm", "quiet"))
+    warm, quiet = (arrived(broker, name, 1) for name in ("warm", "quiet"))
     assert [event["change"] for event in warm + quiet] == ["enter", "enter"]
     assert warm[0]["time"] < broker.read("apart")[0]["time"] < quiet[0]["time"]
 
@@ -341,10 +338,10 @@ def test_an_event_never_goes_back_to_the_topic_that_it_came_from(serve, mosquitt
     rest = f'sinks: {{out: {{type: mqtt, url: "{mosquitto.url}", topic: "in/{{key}}", from: fleet, format: json}}}}'
     broker = listening(serve(source(mosquitto, rest=rest)))
     mosquitto.client().publish("in/a", {"id": "a"})
-    events(broker, 1)
+    arrived(broker, "fleet", 1)
     assert broker.drained("out")["skipped"] == 1
     broker.publish("fleet", {"id": "b"})
-    assert [event["source"] for event in events(broker, 3)] == ["field", "http", "field"]
+    assert [event["source"] for event in arrived(broker, "fleet", 3)] == ["field", "http", "field"]
     assert (broker.drained("out")["skipped"], broker.sink("out")["delivered"]) == (2, 1)
 
 
@@ -363,7 +360,9 @@ def test_change_events_carry_their_resource_both_ways(serve, mosquitto):
         f"{TRS} <urn:x:e3> a trs:Deletion; trs:changed <urn:x:r9>; trs:order 11 .",
     ]:
         device.publish("in/1", body)
-    assert [(event["id"], event["key"], event["kind"]) for event in events(broker, 2)] == [
+    assert [
+        (event["id"], event["key"], event["kind"]) for event in arrived(broker, "fleet", 2)
+    ] == [
         ("urn:x:e1", "urn:x:r9", "update"),
         ("urn:x:e3", "urn:x:r9", "delete"),
     ]
@@ -392,7 +391,7 @@ def test_a_resource_that_is_only_linked_is_fetched_from_allowed_hosts(serve, mos
         device.publish(
             "in/1", f"{TRS} <urn:x:e{n}> a trs:Creation; trs:changed <{url}>; trs:order {n} ."
         )
-    assert events(broker, 1)[0]["data"] == {"@id": f"{site.url}/r1", "urn:x:n": 1}
+    assert arrived(broker, "fleet", 1)[0]["data"] == {"@id": f"{site.url}/r1", "urn:x:n": 1}
     reasons = broker.values("rejects", "reason")
     assert "access.hosts" in reasons[0] and "answered 404" in reasons[1]
     assert other.requests == []
@@ -439,7 +438,7 @@ sources:
 """, env={"WRONG": "guesswork"})  # fmt: skip
     wait_for(lambda: broker.source("good")["up"])
     broker.publish("sent", [{"n": n, "text": "x" * 40000 * (n % 50 == 0)} for n in range(300)])
-    assert [event["data"]["n"] for event in events(broker, 300, "back")] == list(range(300))
+    assert [event["data"]["n"] for event in arrived(broker, "back", 300)] == list(range(300))
     problems = [
         wait_for(lambda name=name: broker.source(name).get("problem"))
         for name in ("wrong", "distrustful", "misnamed")
@@ -497,15 +496,18 @@ def test_two_cannot_share_a_client_id(tmp_path):
     assert "same `client_id`" in weir("check", tmp_path / "weir.yaml", status=2).err
 
 
-def test_change_events_keep_a_keyed_copy_whole(serve, mosquitto):
+@pytest.mark.parametrize("more", ["", ", state: all"])
+def test_change_events_keep_a_keyed_copy_whole(serve, mosquitto, more):
     copy = listening(serve(source(mosquitto, topic="out/#", more="format: trs")))
-    origin = serve(sink(mosquitto, more="format: trs").replace("{key: id}", "{key: id, time: ts}"))
+    origin = serve(
+        sink(mosquitto, more="format: trs").replace("key: id", f"key: id, time: ts{more}")
+    )
     origin.publish(
         "fleet",
         [{"id": "t", "ts": 5, "a": 1}, {"id": "t", "ts": 6, "b": 2}, {"id": "t", "ts": 1, "b": 0}],
     )
     assert origin.drained("out")["skipped"] == 1
-    events(copy, 2)
+    arrived(copy, "fleet", 2)
     state = [
         graphs.fingerprint(
             each.request("GET", "/streams/fleet/twins/t", Accept="application/n-triples").text
@@ -514,5 +516,5 @@ def test_change_events_keep_a_keyed_copy_whole(serve, mosquitto):
     ]
     assert state[0] == state[1]
     origin.request("DELETE", "/streams/fleet/twins/t")
-    events(copy, 3)
+    arrived(copy, "fleet", 3)
     copy.request("GET", "/streams/fleet/twins/t", status=404)
