@@ -40,6 +40,10 @@ class Broker(Process):
         super().__init__(process_id, port)
         self.connection = http.client.HTTPConnection("127.0.0.1", port)
 
+    def connected_anew(self) -> "Broker":
+        """For another thread."""
+        return Broker(self.process_id, self.port)
+
     def call(self, method: str, path: str, body: str | bytes = b"", media_type: str = "") -> str:
         headers = {"Content-Type": media_type} if media_type else {}
         self.connection.request(

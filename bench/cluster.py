@@ -3,7 +3,6 @@
 import hashlib
 import http.client
 import json
-import socket
 import statistics
 import subprocess
 import sys
@@ -17,10 +16,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from broker import BATCH, Broker, running, sent_by
+from broker import BATCH, Broker, Process, running, sent_by
 from figures import Session
-from network import wait_for
 from paths import BENCH, ROOT, WORK
+from servers import free_port, is_listening, wait_for
 from workloads import TRAFFIC, run_weir, simulate
 
 PARTITIONS, PUBLISHERS = 16, 8
@@ -30,7 +29,7 @@ RATIO_MAX = 1.5
 
 class Kafka(NamedTuple):
     port: int
-    process: Broker  # only for its CPU time
+    process: Process
     folder: Path
 
 
@@ -41,17 +40,6 @@ class Flood(NamedTuple):
     kafka_bytes: float  # an event, on its disk
     shares: list[float]  # of the events
     cpu_shares: list[float]
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -65,7 +53,7 @@ def running_kafka() -> Iterator[Kafka]:
         ) as java:
             try:
                 wait_for(lambda: is_listening(port))
-                yield Kafka(port, Broker(java.pid, port), Path(folder))
+                yield Kafka(port, Process(java.pid, port), Path(folder))
             finally:
                 java.kill()
 
@@ -107,7 +95,7 @@ def split_by_taxi(lines: list[str]) -> list[list[str]]:
 
 def flood(kafka: Kafka, nodes: list[Broker], parts: list[list[str]], count: int) -> Flood:
     def publish(number: int) -> None:
-        own = Broker(0, nodes[number % len(nodes)].port)
+        own = nodes[number % len(nodes)].connected_anew()
         for body in parts[number]:
             own.call("POST", "/streams/gps/events", body)
 
@@ -165,7 +153,7 @@ def steady(nodes: list[Broker]) -> tuple[float, float, float]:
     def send(number: int, due: float) -> None:
         keys = [f"k{(number * 7 + n) % 1000}" for n in range(STEADY_BATCH)]
         body = "".join(f'{{"id":"{key}","n":{n},"sent":{due}}}\n' for n, key in enumerate(keys))
-        own = Broker(0, nodes[number % len(nodes)].port)
+        own = nodes[number % len(nodes)].connected_anew()
         own.call("POST", "/streams/probes/events", body, "application/json")
 
     before, start = sum(node.cpu_seconds() for node in nodes), time.monotonic()

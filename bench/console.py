@@ -1,14 +1,11 @@
 """How smoothly the console's map is drawn in Chromium, with 5,000 moving twins and with 50."""
 
 import itertools
-import tempfile
 import time
-from pathlib import Path
 
-from broker import running_in
+from broker import running
 from browser import CROWD_CONFIG, chromium, crowd
 from figures import Session, percentile, print_table, require
-from paths import WORK
 
 # The map clears its canvas once for each picture.
 RECORD = """() => {
@@ -24,20 +21,18 @@ RECORD = """() => {
 def measure(count: int, seconds: int) -> tuple[float, float]:
     """Pictures a second, and the 95th percentile of the milliseconds between them."""
     steps = [crowd(count, step) for step in range(4 * seconds)]
-    with tempfile.TemporaryDirectory(dir=WORK) as folder, chromium() as browser:
-        Path(folder, "weir.yaml").write_text(CROWD_CONFIG)
-        with running_in(Path(folder)) as broker:
-            broker.call("POST", "/streams/robots/events", steps[-1])
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto(f"http://127.0.0.1:{broker.port}/#/map")
-            page.get_by_role("img", name=f"{count:,} twins").wait_for()
-            start = time.monotonic()
-            for number, step in enumerate(steps, 1):
-                broker.call("POST", "/streams/robots/events", step)
-                if number == 4:
-                    page.evaluate(RECORD)
-                time.sleep(max(0, start + number / 4 - time.monotonic()))
-            drawn = page.evaluate("drawn")
+    with running(CROWD_CONFIG) as broker, chromium() as browser:
+        broker.call("POST", "/streams/robots/events", steps[-1])
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(f"http://127.0.0.1:{broker.port}/#/map")
+        page.get_by_role("img", name=f"{count:,} twins").wait_for()
+        start = time.monotonic()
+        for number, step in enumerate(steps, 1):
+            broker.call("POST", "/streams/robots/events", step)
+            if number == 4:
+                page.evaluate(RECORD)
+            time.sleep(max(0, start + number / 4 - time.monotonic()))
+        drawn = page.evaluate("drawn")
     require(len(drawn) > 1, "The map stood still.")
     gaps = [after - before for before, after in itertools.pairwise(drawn)]
     return 1000 * len(gaps) / sum(gaps), percentile(gaps, 0.95)

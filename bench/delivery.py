@@ -5,7 +5,6 @@ import os
 import random
 import re
 import select
-import socket
 import subprocess
 import tempfile
 import time
@@ -18,6 +17,7 @@ import plot
 from broker import Process, running
 from figures import Session, percentile, print_table, require
 from paths import WORK
+from servers import free_port, is_listening, wait_for
 from wire import JsonFollower, Mqtt, Publisher
 
 SUBSCRIBERS = 48
@@ -51,24 +51,17 @@ def weir(_: int) -> Iterator[Contender]:
         )
 
 
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @contextmanager
 def mosquitto(quality: int) -> Iterator[Contender]:
     """It is spared Nagle's delay where latency is measured, and gets its savings elsewhere."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         config = Path(folder, "mosquitto.conf")
         config.write_text(MOSQUITTO.format(port=port, is_eager=str(quality > 0).lower()))
         with subprocess.Popen(["/usr/sbin/mosquitto", "-c", config], text=True) as process:
             try:
-                while not is_listening(port):
-                    require(process.poll() is None, "Mosquitto did not start.")
-                    time.sleep(0.01)
+                wait_for(lambda: process.poll() is not None or is_listening(port))
+                require(process.returncode is None, "Mosquitto did not start.")
                 yield Contender(
                     Process(process.pid, port),
                     lambda: Mqtt(port, quality, subscribes=False),

@@ -2,15 +2,14 @@
 
 import json
 import random
-import sys
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from broker import Broker, publish, running, sent_by
 from figures import Session
+from servers import wait_for
 
 BROKERS, REGIONS, READERS, ACTIONS, CLASSES = 24, 6, 8, 4, 10
 SUBSCRIBERS, SUBSCRIPTIONS, READS = 4, 100, 48_000
@@ -38,14 +37,6 @@ def ontology() -> str:
             for k in range(READERS)
         ]
     return f"INSERT DATA {{ {' . '.join(facts)} }}"
-
-
-def wait_for(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + 60
-    while not condition():
-        if time.monotonic() > deadline:
-            sys.exit("The brokers have not done what was due.")
-        time.sleep(0.05)
 
 
 def others(broker: Broker) -> list[dict[str, Any]]:

@@ -76,3 +76,16 @@ static inline void *weir_arena_grow(weir_arena *arena, void *items, size_t *capa
     } while (0)
 
 typedef WEIR_VECTOR(weir_slice) weir_slices;
+
+/* The index of the first that is equal, or else the count. */
+static inline size_t weir_slices_find(const weir_slices *all, weir_slice wanted)
+{
+    size_t index = 0;
+    while (index < all->count && !weir_slice_equal(all->items[index], wanted)) index++;
+    return index;
+}
+
+static inline bool weir_slices_have(const weir_slices *all, weir_slice wanted)
+{
+    return weir_slices_find(all, wanted) < all->count;
+}

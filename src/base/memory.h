@@ -63,3 +63,20 @@ __attribute__((returns_nonnull)) void *weir_vector_grow(void *items, size_t *cap
 
 #define WEIR_SORT(vector, compare)                                                                 \
     weir_sort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
+
+/* Declares `place` as the first index of a sorted vector for which `is_before`, an expression of
+ * `place`, is false; or else as its count. */
+#define WEIR_BISECT(place, vector, is_before)                                                      \
+    size_t place;                                                                                  \
+    do {                                                                                           \
+        size_t low = 0;                                                                            \
+        for (size_t high = (vector)->count; low < high;) {                                         \
+            (place) = low + (high - low) / 2;                                                      \
+            if (is_before) {                                                                       \
+                low = (place) + 1;                                                                 \
+            } else {                                                                               \
+                high = (place);                                                                    \
+            }                                                                                      \
+        }                                                                                          \
+        (place) = low;                                                                             \
+    } while (0)

@@ -75,17 +75,10 @@ weir_status weir_control_catch_up(weir_control *control, weir_courier *plain, we
 
 const weir_decree *weir_control_next(const weir_control *control, int64_t position)
 {
-    size_t low = 0;
-    for (size_t high = control->decrees.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (control->decrees.items[middle].document.end_offset <= position) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    while (low < control->decrees.count && control->decrees.items[low].sums_up_to) low++;
-    return low < control->decrees.count ? &control->decrees.items[low] : NULL;
+    WEIR_BISECT(place, &control->decrees,
+                control->decrees.items[place].document.end_offset <= position);
+    while (place < control->decrees.count && control->decrees.items[place].sums_up_to) place++;
+    return place < control->decrees.count ? &control->decrees.items[place] : NULL;
 }
 
 const weir_decree *weir_control_checkpoint(const weir_control *control)

@@ -80,20 +80,16 @@ size_t weir_page_size(const weir_page *page)
     return sizeof *page + page->bytes.capacity + page->slots.capacity * sizeof *page->slots.items;
 }
 
+static bool is_before(const weir_page_slot *slot, uint64_t track, uint64_t ordinal)
+{
+    return slot->track < track || (slot->track == track && slot->ordinal < ordinal);
+}
+
 const weir_page_slot *weir_page_find(const weir_page *page, uint64_t track, uint64_t ordinal)
 {
-    size_t low = 0;
-    for (size_t high = page->slots.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        const weir_page_slot *slot = &page->slots.items[middle];
-        if (slot->track < track || (slot->track == track && slot->ordinal < ordinal)) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low < page->slots.count && page->slots.items[low].track == track
-               ? &page->slots.items[low]
+    WEIR_BISECT(place, &page->slots, is_before(&page->slots.items[place], track, ordinal));
+    return place < page->slots.count && page->slots.items[place].track == track
+               ? &page->slots.items[place]
                : NULL;
 }
 

@@ -35,16 +35,8 @@ struct weir_shelf {
 /* The first that ends after the offset, or else the count. */
 static size_t place_of(const row *self, int64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = self->pages.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (self->pages.items[middle]->end <= offset) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, &self->pages, self->pages.items[place]->end <= offset);
+    return place;
 }
 
 static void drop_oldest(weir_shelf *self)

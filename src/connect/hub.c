@@ -87,16 +87,8 @@ void weir_hub_destroy(weir_hub *hub)
 
 static size_t place_for(const weir_connectors *all, weir_slice name)
 {
-    size_t low = 0;
-    for (size_t high = all->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (weir_slice_compare(all->items[middle]->spec->name, name) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, all, weir_slice_compare(all->items[place]->spec->name, name) < 0);
+    return place;
 }
 
 weir_connector *weir_hub_find(const weir_hub *hub, weir_role role, weir_slice name)

@@ -43,9 +43,8 @@ static void on_connected(weir_connector *source, bool has_session)
     for (weir_decoder old = {.rest = weir_connector_recall(source, TOPICS)};
          old.rest.length && !old.failed;) {
         const weir_slice topic = weir_decode_bytes(&old);
-        bool is_wanted = false;
-        WEIR_EACH (wanted, topics) is_wanted |= weir_slice_equal(*wanted, topic);
-        if (!is_wanted) mosquitto_unsubscribe(client, NULL, weir_arena_copy(&arena, topic).data);
+        if (weir_slices_have(topics, topic)) continue;
+        mosquitto_unsubscribe(client, NULL, weir_arena_copy(&arena, topic).data);
     }
     char **filters = weir_arena_zeroed(&arena, topics->count, sizeof *filters);
     for (size_t i = 0; i < topics->count; i++) filters[i] = (char *)topics->items[i].data;

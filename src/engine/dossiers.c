@@ -81,20 +81,16 @@ int weir_stand_compare(const weir_stand *a, const weir_stand *b)
     return order ? order : weir_slice_compare(a->watcher, b->watcher);
 }
 
+static bool is_before(const weir_standing *each, weir_stream_id id, const weir_stand *stand)
+{
+    const weir_stream_id own = each->monitor->stream->id;
+    return own < id || (own == id && weir_stand_compare(&each->stand, stand) < 0);
+}
+
 static size_t count_before(const weir_dossier *dossier, weir_stream_id id, const weir_stand *stand)
 {
-    size_t low = 0;
-    for (size_t high = dossier->standings.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        const weir_standing *each = dossier->standings.items[middle];
-        const weir_stream_id own = each->monitor->stream->id;
-        if (own < id || (own == id && weir_stand_compare(&each->stand, stand) < 0)) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, &dossier->standings, is_before(dossier->standings.items[place], id, stand));
+    return place;
 }
 
 weir_standings weir_dossier_standings(const weir_dossier *dossier, const weir_monitor *monitor)

@@ -22,16 +22,8 @@ static trail *find_trail(const weir_marks *marks, uint64_t broker)
 /* How many runs end before that number. */
 static size_t count_before(const trail *self, uint64_t sequence)
 {
-    size_t low = 0;
-    for (size_t high = self->runs.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (self->runs.items[middle].last < sequence) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, &self->runs, self->runs.items[place].last < sequence);
+    return place;
 }
 
 bool weir_marks_have(const weir_marks *marks, weir_origin origin)

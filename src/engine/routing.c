@@ -10,10 +10,7 @@
 static bool has_inverse(const weir_stream *stream, weir_slice name)
 {
     const weir_output_spec *output = stream ? stream->definition->output : NULL;
-    for (size_t i = 0; output && i < output->inverses.count; i++) {
-        if (weir_slice_equal(output->inverses.items[i], name)) return true;
-    }
-    return false;
+    return output && weir_slices_have(&output->inverses, name);
 }
 
 /* Only translators and inverses are known by their names at other brokers too. */

@@ -37,8 +37,7 @@ static bool collect(void *context, const weir_event *event, weir_sighted sighted
     deriver *self = context;
     weir_arena arena = {0};
     const weir_slices groups = groups_of(self, &arena, event);
-    bool is_member = false;
-    WEIR_EACH (group, &groups) is_member |= weir_slice_equal(*group, self->group);
+    const bool is_member = weir_slices_have(&groups, self->group);
     weir_arena_free(&arena);
     if (is_member && event->kind == WEIR_UPDATE) {
         WEIR_ARENA_PUSH(self->inquiry->arena, &self->events,

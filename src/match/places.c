@@ -86,12 +86,8 @@ bool weir_profile_fits(const weir_ontology *ontology, weir_profile *profile,
         if (weir_tag_pattern_fits(target->pattern, &profile->tags.items[i])) return true;
     }
     if (target->iri && weir_term_set_has(&profile->kinds, target->iri)) return true;
-    if (target->name.length == 0) return false;
-    const weir_slices *names = weir_profile_names(ontology, profile);
-    WEIR_EACH (name, names) {
-        if (weir_slice_equal(*name, target->name)) return true;
-    }
-    return false;
+    return target->name.length &&
+           weir_slices_have(weir_profile_names(ontology, profile), target->name);
 }
 
 weir_slice weir_place_name(weir_arena *arena, weir_term place)

@@ -299,9 +299,9 @@ static weir_slices streams_for(intake *self, weir_slice verdicts)
         weir_decode_bytes(&in);
         const weir_stream *stream =
             weir_catalog_find(&self->network->engine->catalog, weir_buffer_slice(&name));
-        bool is_new = stream && stream->reader_count;
-        WEIR_EACH (known, &streams) is_new &= !weir_slice_equal(*known, weir_buffer_slice(&name));
-        if (is_new) WEIR_ARENA_PUSH(&self->arena, &streams, stream->name);
+        if (stream && stream->reader_count && !weir_slices_have(&streams, stream->name)) {
+            WEIR_ARENA_PUSH(&self->arena, &streams, stream->name);
+        }
     }
     return streams;
 }

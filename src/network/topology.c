@@ -10,16 +10,8 @@ enum { BROKERS_MAX = 4096, STREAMS_MAX = 1024, ADVERT_SIZE_MAX = 1 << 20, HOPS_M
 
 static size_t place_for(const weir_remotes *all, uint64_t id)
 {
-    size_t low = 0;
-    for (size_t high = all->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (all->items[middle]->id < id) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, all, all->items[place]->id < id);
+    return place;
 }
 
 weir_remote *weir_remote_find(const weir_network *network, uint64_t id)
@@ -80,9 +72,7 @@ static void flood(weir_network *network, weir_slice advert, const weir_link *exc
 static bool is_reflected(const weir_network *network, weir_slice name)
 {
     WEIR_EACH (link, &network->links) {
-        for (size_t i = 0; (*link)->reflected && i < (*link)->reflected->count; i++) {
-            if (weir_slice_equal((*link)->reflected->items[i], name)) return true;
-        }
+        if ((*link)->reflected && weir_slices_have((*link)->reflected, name)) return true;
     }
     return false;
 }

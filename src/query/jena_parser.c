@@ -64,8 +64,7 @@ static bool has_room(parser *self, size_t count, const char *what)
 static bool variable_named(parser *self, weir_slice name, weir_operand *operand)
 {
     weir_slices *names = &self->rule.variables;
-    unsigned index = 0;
-    while (index < names->count && !weir_slice_equal(names->items[index], name)) index++;
+    const unsigned index = (unsigned)weir_slices_find(names, name);
     if (index == names->count) {
         if (!has_room(self, index, "variables")) return false;
         WEIR_ARENA_PUSH(self->in.arena, names, name);

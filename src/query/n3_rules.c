@@ -48,11 +48,7 @@ static weir_status variable_named(translator *self, const weir_quad *at, weir_sl
                                   bool may_be_new, weir_operand *operand)
 {
     weir_slices *names = &self->rule.variables;
-    *operand = (weir_operand){0};
-    while (operand->variable < names->count &&
-           !weir_slice_equal(names->items[operand->variable], name)) {
-        operand->variable++;
-    }
+    *operand = (weir_operand){.variable = (unsigned)weir_slices_find(names, name)};
     if (operand->variable < names->count) return WEIR_OK;
     if (!may_be_new) {
         return FAIL(self, at, "?%.*s has no value here; for a new node, write [] or _:label",

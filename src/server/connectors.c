@@ -79,9 +79,10 @@ weir_status weir_check_unconnected(weir_request *request, weir_slice stream)
     for (weir_role role = 0; role < WEIR_ROLE_COUNT; role++) {
         WEIR_EACH (connector, weir_hub_list(request->server->hub, role)) {
             const weir_connector_spec *spec = weir_connector_spec_of(*connector);
-            bool uses_it = weir_slice_equal(spec->stream, stream);
-            WEIR_EACH (name, &spec->reflected) uses_it |= weir_slice_equal(*name, stream);
-            if (!uses_it) continue;
+            if (!weir_slice_equal(spec->stream, stream) &&
+                !weir_slices_have(&spec->reflected, stream)) {
+                continue;
+            }
             return weir_fail(&request->error, WEIR_CONFLICT,
                              "the %s `%s` %s `%.*s`; remove that first", weir_role_name(role),
                              spec->name.data,

@@ -156,16 +156,8 @@ static weir_status load(weir_backlog *backlog, const weir_spill_file *file, weir
 
 static size_t first_after(const weir_backlog *backlog, uint64_t after)
 {
-    size_t low = 0;
-    for (size_t high = backlog->events.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (backlog->events.items[middle].sequence <= after) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, &backlog->events, backlog->events.items[place].sequence <= after);
+    return place;
 }
 
 typedef struct {

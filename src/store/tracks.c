@@ -294,16 +294,8 @@ static size_t first_run_after(const weir_track *track, uint64_t after)
 
 static size_t first_place_after(const weir_track *track, uint64_t after)
 {
-    size_t low = 0;
-    for (size_t high = track->places.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (track->places.items[middle].sequence <= after) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    WEIR_BISECT(place, &track->places, track->places.items[place].sequence <= after);
+    return place;
 }
 
 weir_status weir_tracks_find(const weir_tracks *tracks, uint64_t stream, uint64_t after,

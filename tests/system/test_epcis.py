@@ -7,6 +7,7 @@ import re
 import pytest
 
 from harness import unpack, weir
+from sparql import update
 
 CONFIG = "streams: {epcis: {format: epcis}}\n"
 PALLET, OTHER_PALLET = (f"urn:epc:id:sscc:9521234.300000004{n}" for n in (2, 3))
@@ -131,7 +132,7 @@ def test_aggregation_events_keep_the_contents_current(serve, restart):
     facts = (
         ':Computer rdfs:label "computer"; weir:tagPattern "urn:epc:idpat:sgtin:9521234.012345.*"'
     )
-    broker.request("POST", "/sparql", f"INSERT DATA {{ {facts} }}", Content_Type="application/sparql-update")  # fmt: skip
+    update(broker, f"INSERT DATA {{ {facts} }}")
     fields = {"from": "epcis", "action": "arriving", "object": TRUCK, "containing": "computer"}
     broker.request("PUT", "/subscriptions/loaded", fields)
     withdrawn = {"errorDeclaration": {"declarationTime": "2026-03-01T10:00:00Z"}}

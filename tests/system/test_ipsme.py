@@ -12,6 +12,7 @@ import pytest
 import peers
 from harness import PATIENCE, ROOT, wait_for
 from network import arrived
+from sparql import update
 
 RAW = "streams: {all: {raw: true}}\n"
 ODD_MESSAGES = [b'{ "b":1,\n"a" : 2 }\n', b"\xff\x00\xfe", b"{broken", "안녕".encode(), b"\x1f\x8b\x08", b"{}{}"]  # fmt: skip
@@ -262,7 +263,7 @@ def test_translators_can_be_chained_across_brokers(network):
 def test_an_inventory_keeps_its_repeats_and_its_order(serve, axiom):
     broker = serve("streams: {all: {key: id}}")
     facts = f'[] :old "b"; :new "B" . [] :old "a"; :new "A" . [] :old "a"; :new "A" . {axiom}'
-    broker.request("POST", "/sparql", f"INSERT DATA {{ {facts} }}", Content_Type="application/sparql-update")  # fmt: skip
+    update(broker, f"INSERT DATA {{ {facts} }}")
     looked_up = "GRAPH weir:knowledge { [] :old ?old; :new ?item }"
     cases = [
         ("?root :plain ?item", ["b", "a", "b"]),

@@ -187,7 +187,7 @@ def test_each_notification_is_taken_once_across_pages_and_restarts(serve, receiv
     site.turtle("/box", f"<> <{LDP}contains> </1>, </gone> .", Link='</more>; rel="next"')
     site.turtle("/more", f"<> <{LDP}contains> </2> .", Link='</box>; rel="next"')
     for n in (1, 2, 3):
-        site.turtle(f"/{n}", f"<urn:x:a> <n> {n} .".replace("<n>", "<urn:weir:data:n>"))
+        site.turtle(f"/{n}", f"<urn:x:a> <urn:weir:data:n> {n} .")
     broker = serve(consumer(f"{site.url}/box").replace("got: {}", "got: {dedupe: none}"))
     wait_for(lambda: broker.values("got") == [1, 2])
     restart(broker)

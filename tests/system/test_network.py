@@ -7,6 +7,7 @@ import pytest
 
 from harness import fake_time, wait_for
 from network import DATA, arrived, local_names
+from sparql import update
 
 PREFIXES = """
 @prefix : <urn:weir:data:> . @prefix weir: <urn:weir:> .
@@ -100,11 +101,9 @@ def test_the_papers_example(korea):
 def test_a_subscription_follows_a_broker_that_the_ontology_moves(korea):
     korea.subscribe("EB1", "trucks", **TRUCKS)
     for broker in korea.values():
-        broker.request(
-            "POST",
-            "/sparql",
+        update(
+            broker,
             "DELETE DATA { :EB5 weir:locatedIn :seogwipo }; INSERT DATA { :busan weir:locatedIn :jeju }",
-            Content_Type="application/sparql-update",
         )
     assert local_names(korea.plan("EB1", "trucks")["forwarded"]) == ["EB3", "EB4", "EB6"]
     wait_for(lambda: korea.view("EB5")["EB1"]["subscriptions_held"] == 0)

@@ -8,6 +8,7 @@ import pytest
 
 from harness import wait_for
 from network import DATA, local_names
+from sparql import update
 
 FIRST, COUNT = map(int, os.environ.get("WEIR_SEEDS", "0:12").split(":"))
 CONFIG = "streams: {reads: {reader: reader, tag: tag, key: id}}\n"
@@ -125,11 +126,11 @@ class Trial:
 
     def teach(self):
         facts = self.world.facts
-        update = (
+        text = (
             f"{as_update('DELETE', self.known - facts)}; {as_update('INSERT', facts - self.known)}"
         )
         for broker in [self.central, *self.network.values()]:
-            broker.request("POST", "/sparql", update, Content_Type="application/sparql-update")
+            update(broker, text)
         self.known = set(facts)
 
     def resubscribe(self):

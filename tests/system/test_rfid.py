@@ -5,6 +5,7 @@ import rdflib
 
 from harness import ROOT, weir
 from network import DATA, local_names
+from sparql import update
 
 KNOWLEDGE = """
 @prefix : <urn:weir:data:> . @prefix weir: <urn:weir:> .
@@ -51,10 +52,6 @@ def subscribe(broker, name="s", **fields):
 
 def read(broker, reads):
     broker.publish("reads", [{"n": n, "antenna": r, "epc": t} for n, (r, t) in enumerate(reads)])
-
-
-def update(broker, text):
-    broker.request("POST", "/sparql", text, Content_Type="application/sparql-update")
 
 
 def test_none_or_any_of_area_action_and_object(broker, restart):

@@ -220,8 +220,25 @@ TEST(hexadecimal_equals_printf)
     weir_arena_free(&arena);
 }
 
-RUN_TESTS(CASE(a_run_equals_a_byte_at_a_time), CASE(hexadecimal_equals_printf),
-          CASE(a_suggestion_does_not_follow_the_order_of_offering), CASE(table_equals_an_array),
-          CASE(calendar_equals_the_c_library), CASE(times_as_devices_write_them), CASE(durations),
+TEST(bisecting_equals_a_scan)
+{
+    dice random = dice_for(1);
+    WEIR_VECTOR(unsigned) all = {0};
+    for (unsigned last = 0; all.count < 70; last += roll(&random, 3)) {
+        for (unsigned wanted = 0; wanted <= last + 1; wanted++) {
+            size_t expected = 0;
+            WEIR_EACH (each, &all) expected += *each < wanted;
+            WEIR_BISECT(place, &all, all.items[place] < wanted);
+            assert_int_equal(place, expected);
+        }
+        WEIR_PUSH(&all, last);
+    }
+    free(all.items);
+}
+
+RUN_TESTS(CASE(bisecting_equals_a_scan), CASE(a_run_equals_a_byte_at_a_time),
+          CASE(hexadecimal_equals_printf), CASE(a_suggestion_does_not_follow_the_order_of_offering),
+          CASE(table_equals_an_array), CASE(calendar_equals_the_c_library),
+          CASE(times_as_devices_write_them), CASE(durations),
           CASE(utf8_check_equals_decoding_each_character),
           CASE(a_decoder_fails_on_every_truncation))

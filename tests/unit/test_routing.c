@@ -1,9 +1,7 @@
 /* The engine's routing against a scan of every subscription, while the knowledge changes. */
-#include "engine/engine.h"
+#include "entries.h"
 #include "query/sparql.h"
 #include "query/update.h"
-#include "support.h"
-#include "syntax/yaml.h"
 
 enum { FAMILY_COUNT = 12 };
 
@@ -60,18 +58,9 @@ static void put_pattern(trial *self, weir_buffer *out, char name, unsigned depth
     weir_put_text(out, "} ");
 }
 
-static void define(trial *self, weir_kind kind, weir_slice name, weir_slice text)
+static void define(trial *self, weir_slice yaml)
 {
-    weir_tree *tree;
-    weir_definition *definition;
-    weir_entry entry = {.kind = WEIR_ENTRY_DEFINE, .define = {.is_config = false}};
-    assert_int_equal(weir_yaml_parse(&self->arena, text, &tree, &self->error), WEIR_OK);
-    tree->name = name;
-    if (weir_definition_compile(kind, tree, &self->prefixes, &definition, &self->error) !=
-        WEIR_OK) {
-        fail_msg("%s: %s", text.data, self->error.message);
-    }
-    WEIR_PUSH(&entry.define.definitions, definition);
+    weir_entry entry = entry_defining(&self->arena, &self->prefixes, yaml.data);
     assert_int_equal(weir_engine_step(self->engine, &entry, NULL, NULL, &self->error), WEIR_OK);
 }
 
@@ -87,12 +76,14 @@ static void define_family(trial *self, unsigned number)
     const char *const a = weir_buffer_string(&patterns[0]);
     const char *const b = weir_buffer_string(&patterns[1]);
     const char *const more[] = {PICK(&self->random, of_first), PICK(&self->random, of_second)};
-    define(self, WEIR_SUBSCRIPTION, weir_arena_format(arena, "first%u", number),
-           weir_arena_format(arena, "{from: s, %s where: \"%s\"}", more[0], a));
-    define(self, WEIR_SUBSCRIPTION, weir_arena_format(arena, "second%u", number),
-           weir_arena_format(arena, "{from: first%u, %s where: \"%s\"}", number, more[1], b));
-    define(self, WEIR_SUBSCRIPTION, weir_arena_format(arena, "both%u", number),
-           weir_arena_format(arena, "{from: s, %s %s where: \"%s %s\"}", more[0], more[1], a, b));
+    define(self, weir_arena_format(arena, "subscriptions: {first%u: {from: s, %s where: \"%s\"}}",
+                                   number, more[0], a));
+    define(self,
+           weir_arena_format(arena, "subscriptions: {second%u: {from: first%u, %s where: \"%s\"}}",
+                             number, number, more[1], b));
+    define(self,
+           weir_arena_format(arena, "subscriptions: {both%u: {from: s, %s %s where: \"%s %s\"}}",
+                             number, more[0], more[1], a, b));
 }
 
 static weir_change change_of(trial *self, const char *verb, const char *triples,
@@ -192,7 +183,7 @@ TEST(the_index_equals_a_scan_and_a_chain_equals_a_conjunction)
         for (unsigned step = 0; step < 150; step++, weir_arena_reset(&self.arena)) {
             self.prefixes = (weir_prefixes){.arena = &self.arena};
             weir_prefixes_add_usual(&self.prefixes);
-            if (step == 0) define(&self, WEIR_STREAM, WEIR_SLICE("s"), WEIR_SLICE("{}"));
+            if (step == 0) define(&self, WEIR_SLICE("streams: {s: {}}"));
             for (unsigned number = 0; number < FAMILY_COUNT; number++) {
                 if (step == 0 || one_in(&self.random, 20)) define_family(&self, number);
             }

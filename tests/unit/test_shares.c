@@ -1,9 +1,7 @@
 /* Engines that share the keys, against one that has them all. Errands come in any order that keeps
  * each sender's own, and any engine may at any time be made again from its snapshot and its log. */
 
-#include "engine/reception.h"
-#include "support.h"
-#include "syntax/yaml.h"
+#include "entries.h"
 
 enum { SHARES_MAX = 5, KEY_COUNT = 24, STEP_COUNT = 500, SEED_COUNT = 20 };
 
@@ -106,20 +104,12 @@ static void step(worker *self, weir_entry *entry)
     }
 }
 
-static void define(worker *self, weir_kind kind, const char *name, const char *text)
+static void define(worker *self, const char *kind, const char *name, const char *fields)
 {
-    weir_tree *tree;
-    weir_error error;
-    weir_definition *definition = NULL;
-    weir_entry entry = {.kind = WEIR_ENTRY_DEFINE};
-    assert_int_equal(weir_yaml_parse(&self->trial->arena, weir_slice_of(text), &tree, &error),
-                     WEIR_OK);
-    tree->name = weir_slice_of(name);
-    if (weir_definition_compile(kind, tree, &self->trial->prefixes, &definition, &error) !=
-        WEIR_OK) {
-        fail_msg("%s: %s", name, error.message);
-    }
-    WEIR_PUSH(&entry.define.definitions, definition);
+    weir_arena *arena = &self->trial->arena;
+    weir_entry entry =
+        entry_defining(arena, &self->trial->prefixes,
+                       weir_arena_format(arena, "%s: {%s: %s}", kind, name, fields).data);
     self->engine->catalog.generation++;
     step(self, &entry);
 }
@@ -143,27 +133,27 @@ static void start(trial *owner, worker *self, weir_share share)
     self->engine->sequence = weir_share_first_sequence(share);
     step(self, &(weir_entry){.kind = WEIR_ENTRY_START,
                              .start = {.broker = 7, .limits = WEIR_DEFAULT_LIMITS}});
-    define(self, WEIR_STREAM, "s",
+    define(self, "streams", "s",
            is_on_earth ? "{key: id, position: {lon: x, lat: y}}"
                        : "{key: id, position: {x: x, y: y, frame: floor}}");
-    define(self, WEIR_STREAM, "owners", "{key: owner}");
-    define(self, WEIR_SUBSCRIPTION, "n",
+    define(self, "streams", "owners", "{key: owner}");
+    define(self, "subscriptions", "n",
            weir_arena_format(&owner->arena, "{from: s, near: {each: all, %s}",
                              is_on_earth ? "within: 700km}" : nears[owner->seed % 4])
                .data);
-    define(self, WEIR_REASONER, "met",
+    define(self, "reasoners", "met",
            "{from: s, by: room, window: all, inherit: false, text: '[(?a :room ?r) (?b :room ?r) "
            "notEqual(?a, ?b) "
            "uriConcat(?a, ?b, ?r, ?pair) -> (?pair :is :met)]'}");
-    define(self, WEIR_SUBSCRIPTION, "moved",
+    define(self, "subscriptions", "moved",
            "{from: s, where: '?root :id ?id; :x ?x', shape: {owner: '{id}-owner', x: '{x}'}, to: "
            "owners}");
-    define(self, WEIR_SUBSCRIPTION, "east", "{from: owners, if: 'x > 8', notify: changes}");
-    define(self, WEIR_REASONER, "visits",
+    define(self, "subscriptions", "east", "{from: owners, if: 'x > 8', notify: changes}");
+    define(self, "reasoners", "visits",
            "{from: s, by: room, window: all, text: '(?a :room ?r) -> (?a :visited ?r).'}");
-    define(self, WEIR_SUBSCRIPTION, "rooms",
+    define(self, "subscriptions", "rooms",
            "{from: visits, where: '?root :visited ?r', shape: {room: '?r'}}");
-    define(self, WEIR_SUBSCRIPTION, "visitors", "{from: rooms, notify: changes}");
+    define(self, "subscriptions", "visitors", "{from: rooms, notify: changes}");
     save(self);
 }
 
