@@ -81,7 +81,7 @@ __attribute__((noreturn)) static void work(const fork_job *job, int pipe, pid_t 
 
 /* ---- In the broker */
 
-static weir_status read_outcome(fork_job *job, int ending)
+static weir_status read_outcome(fork_job *job, int ending, bool is_cut_short)
 {
     weir_error *error = &job->request->error;
     if (job->process && WIFSIGNALED(ending) && WTERMSIG(ending) == SIGALRM) {
@@ -91,6 +91,7 @@ static weir_status read_outcome(fork_job *job, int ending)
                          job->time_limit / 1000);
     }
     if (ending != 0 || job->output.length < sizeof *error) {
+        job->request->server->lost_fork_count += !is_cut_short;
         return weir_fail(error, WEIR_IO_FAILED,
                          "no answer could be worked out: the broker is stopping or short of "
                          "memory, or the search failed");
@@ -114,7 +115,7 @@ static void finish(fork_job *job, bool is_cut_short)
         close(pipe);
     }
     event_free(job->hang_up);
-    if (read_outcome(job, ending) == WEIR_OK) {
+    if (read_outcome(job, ending, is_cut_short) == WEIR_OK) {
         weir_reply(request, MHD_HTTP_OK, "application/json", &job->output);
     } else {
         weir_buffer_free(&job->output);

@@ -135,7 +135,7 @@ typedef struct {
     uint64_t value;
 } reading;
 
-enum { COMMON_FIGURE_COUNT = 12, BROKER_FIGURE_COUNT = 18 };
+enum { COMMON_FIGURE_COUNT = 12, BROKER_FIGURE_COUNT = 19 };
 
 /* In place of those of the log. */
 static void read_node(const weir_work *work, bool can_publish, reading *readings)
@@ -189,6 +189,9 @@ static void read_broker(const survey *self, reading readings[BROKER_FIGURE_COUNT
          store->counters.expired},
         {{"log_bytes", "Size of the log", true}, weir_store_log_size(store)},
         {{"log_segments", "Files that the log is in", true}, store->log.segments.count},
+        {{"lost_inquiries", "Whys, dry runs and backtests whose process died with no answer",
+          false},
+         server->lost_fork_count},
     };
     memcpy(readings, all, sizeof all);
     if (!server->options.cluster) return;

@@ -52,8 +52,9 @@ struct weir_server {
     uint64_t caller_count, excess_count, caller_room;
     uint64_t turned_away_count, slow_count, reload_count, failed_reload_count;
     uint64_t follower_count;
-    uint64_t denial_count;  /* Requests that were answered with 401 or 403. */
-    uint64_t refusal_count; /* Messages that a publisher got an error for. */
+    uint64_t lost_fork_count; /* Copies of the process that ended unbidden, with no answer. */
+    uint64_t denial_count;    /* Requests that were answered with 401 or 403. */
+    uint64_t refusal_count;   /* Messages that a publisher got an error for. */
 };
 
 enum { WEIR_SEGMENTS_MAX = 12 };

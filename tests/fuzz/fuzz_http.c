@@ -54,10 +54,8 @@ static void converse(weir_server *server, int client, weir_slice requests)
         event_base_loop(server->loop, EVLOOP_ONCE | EVLOOP_NONBLOCK);
         if (is_working) usleep(100);
         const ssize_t count = read(client, reply, sizeof reply);
-        const weir_slice heard = {reply, count > 0 ? (size_t)count : 0};
         quiet = count > 0 || is_working ? 0 : quiet + 1;
-        /* That is how a copy of the process that has crashed is answered for. */
-        assert(weir_slice_find(heard, WEIR_SLICE("no answer could be worked out")) == SIZE_MAX);
+        assert(server->lost_fork_count == 0);
     }
 }
 

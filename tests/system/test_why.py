@@ -1,8 +1,14 @@
 """Why, why not, dry runs and backtests."""
 
 import json
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+
+from harness import wait_for
 
 START = 1_772_359_200
 CONFIG = """
@@ -207,3 +213,15 @@ def test_a_search_past_the_time_limit_is_stopped(serve):
     broker = serve("limits: {query_time: 1ms}\nstreams: {s: {}}")
     broker.publish("s", [{"n": n} for n in range(50_000)])
     assert "query_time" in broker.request("GET", "/streams/s/events/none/why", status=413).text
+
+
+def test_a_copy_that_dies_is_answered_for_and_counted(serve):
+    broker = serve("streams: {s: {}}")
+    broker.publish("s", [{"n": n} for n in range(50_000)])
+    children = Path(f"/proc/{broker.process.pid}/task/{broker.process.pid}/children")
+    slow = {"streams": {"s": {}}, "subscriptions": {f"u{n}": {"from": "s"} for n in range(200)}}
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(broker.request, "POST", "/backtest", slow, 503)
+        os.kill(int(wait_for(children.read_text)), signal.SIGKILL)
+        assert "no answer" in asking.result().json["detail"]
+    assert broker.metric("lost_inquiries_total") == 1
