@@ -62,10 +62,9 @@ void weir_head_end(weir_buffer *out)
     weir_encode_word(out, weir_checksum(weir_buffer_slice(out), 0));
 }
 
-weir_status weir_file_replace(weir_disk *disk, const char *name, weir_slice bytes,
-                              weir_error *error)
+weir_status weir_file_draft(weir_disk *disk, const char *draft, const char *name, weir_slice bytes,
+                            weir_error *error)
 {
-    static const char draft[] = "unfinished";
     int file;
     uint64_t size;
     WEIR_TRY(weir_disk_check(disk, disk->open(disk, draft, WEIR_OPEN_CREATE, &file, &size), "write",
@@ -73,13 +72,28 @@ weir_status weir_file_replace(weir_disk *disk, const char *name, weir_slice byte
     int failure = disk->write(disk, file, 0, bytes);
     if (!failure) failure = disk->sync(disk, file);
     disk->close(disk, file);
-    if (!failure) failure = disk->rename(disk, draft, name);
+    if (failure) disk->remove(disk, draft);
+    return weir_disk_check(disk, failure, "write", name, error);
+}
+
+weir_status weir_file_publish(weir_disk *disk, const char *draft, const char *name,
+                              weir_error *error)
+{
+    int failure = disk->rename(disk, draft, name);
     if (failure) {
         disk->remove(disk, draft);
     } else {
         failure = disk->sync_folder(disk);
     }
     return weir_disk_check(disk, failure, "write", name, error);
+}
+
+weir_status weir_file_replace(weir_disk *disk, const char *name, weir_slice bytes,
+                              weir_error *error)
+{
+    static const char draft[] = "unfinished";
+    WEIR_TRY(weir_file_draft(disk, draft, name, bytes, error));
+    return weir_file_publish(disk, draft, name, error);
 }
 
 /* What comes before the content. */

@@ -64,6 +64,12 @@ void weir_head_end(weir_buffer *out);
 weir_status weir_file_replace(weir_disk *disk, const char *name, weir_slice bytes,
                               weir_error *error);
 
+/* The same in two steps, of which only the first needs room. */
+weir_status weir_file_draft(weir_disk *disk, const char *draft, const char *name, weir_slice bytes,
+                            weir_error *error);
+weir_status weir_file_publish(weir_disk *disk, const char *draft, const char *name,
+                              weir_error *error);
+
 typedef struct {
     weir_slice content;
     uint64_t end, file_size;

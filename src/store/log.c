@@ -96,10 +96,14 @@ weir_status weir_log_create_segment(weir_log *log, uint64_t number, weir_error *
     return WEIR_OK;
 }
 
+/* An index is named last, so it proves that the next segment was made. It is written first, so that
+ * a full disk leaves no sealed segment that lacks room for one. */
 weir_status weir_log_roll(weir_log *log, weir_error *error)
 {
+    const uint64_t sealed = weir_log_last(log)->number;
     WEIR_TRY(weir_tracks_seal(&log->tracks, weir_log_last(log), error));
-    return weir_log_create_segment(log, weir_log_last(log)->number + 1, error);
+    WEIR_TRY(weir_log_create_segment(log, sealed + 1, error));
+    return weir_tracks_publish(&log->tracks, sealed, error);
 }
 
 /* A file that stays behind does no harm, and the next start tries again. */

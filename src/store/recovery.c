@@ -27,6 +27,8 @@ static weir_status find_last_number(recovery *self, uint64_t first_kept, uint64_
     const weir_status status = weir_list_store_files(self->log->disk, &files, self->error);
     *last = 0;
     WEIR_EACH (file, &files) {
+        /* See weir_log_roll. */
+        if (file->kind == WEIR_INDEX_FILE && file->number >= *last) *last = file->number + 1;
         if (file->kind != WEIR_SEGMENT_FILE) continue;
         if (file->number < first_kept) weir_log_remove_files(self->log, file->number);
         *last = file->number;
@@ -115,7 +117,8 @@ static weir_status recover_segment(recovery *self, uint64_t number, bool is_last
     self->replays = number >= self->replay.from_segment;
     if (self->replays || self->tracks) WEIR_TRY(scan(self, number, is_last));
     if (is_last || !self->tracks) return WEIR_OK;
-    return weir_tracks_seal(&log->tracks, weir_log_last(log), self->error);
+    WEIR_TRY(weir_tracks_seal(&log->tracks, weir_log_last(log), self->error));
+    return weir_tracks_publish(&log->tracks, number, self->error);
 }
 
 weir_status weir_check_covered(const weir_disk *disk, uint64_t first_replayed, uint64_t first_kept,

@@ -56,8 +56,12 @@ static weir_status copy_all(weir_disk *from, weir_disk *to, weir_error *error)
 {
     weir_store_files files;
     weir_status status = weir_list_store_files(from, &files, error);
-    for (size_t i = 0; i < files.count && status == WEIR_OK; i++) {
-        status = copy_file(from, to, files.items[i].name.text, error);
+    uint64_t last_segment = 0;
+    WEIR_EACH (file, &files) {
+        if (file->kind == WEIR_SEGMENT_FILE) last_segment = file->number;
+        /* It would tell a start that the end of the log is lost, which a restore takes as it is. */
+        if (file->kind == WEIR_INDEX_FILE && file->number >= last_segment) continue;
+        if (status == WEIR_OK) status = copy_file(from, to, file->name.text, error);
     }
     free(files.items);
     return status == WEIR_OK ? weir_disk_check(to, to->sync_folder(to), "sync", ".", error)

@@ -130,13 +130,15 @@ static void encode_index(const weir_tracks *tracks, const weir_segment *segment,
     }
 }
 
+static const char index_draft[] = "unfinished-index";
+
 weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, weir_error *error)
 {
     weir_buffer index = {0};
     encode_index(tracks, segment, &index);
-    const weir_status status =
-        weir_file_replace(tracks->disk, weir_numbered_file(segment->number, ".index").text,
-                          weir_buffer_slice(&index), error);
+    const weir_status status = weir_file_draft(tracks->disk, index_draft,
+                                               weir_numbered_file(segment->number, ".index").text,
+                                               weir_buffer_slice(&index), error);
     uint64_t end = index.length;
     weir_buffer_free(&index);
     WEIR_TRY(status);
@@ -150,6 +152,12 @@ weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, w
         track->places = (weir_log_places){0};
     }
     return WEIR_OK;
+}
+
+weir_status weir_tracks_publish(const weir_tracks *tracks, uint64_t segment, weir_error *error)
+{
+    return weir_file_publish(tracks->disk, index_draft, weir_numbered_file(segment, ".index").text,
+                             error);
 }
 
 /* Whether the file is as long as the list of streams in its head says. */

@@ -62,8 +62,10 @@ void weir_tracks_add(weir_tracks *tracks, uint64_t stream, weir_log_place place)
 void weir_tracks_commit(weir_tracks *tracks, void (*grew)(void *context, uint64_t stream),
                         void *context);
 
-/* Writes the index of the segment that the places in memory are in. */
+/* Writes the index of the segment that the places in memory are in. Nothing can be found there
+ * until the second call has given it its name. */
 weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, weir_error *error);
+weir_status weir_tracks_publish(const weir_tracks *tracks, uint64_t segment, weir_error *error);
 
 /* Loads the index of the next sealed segment, and sets its `last_clock`. False if there is no
  * sound index for a segment of that size. */

@@ -92,18 +92,11 @@ static void report_missing(verifier *self, uint64_t first, uint64_t end)
     if (end > self->snapshot.segment) give_up_replay(self);
 }
 
-/* A segment gets its index just before the next is begun. */
-static void report_sealed(verifier *self, uint64_t next)
-{
-    passes(self, weir_fail(&self->error, WEIR_DAMAGED,
-                           "%s/%s is missing, unless the broker died just as it was to begin it",
-                           self->disk->path, weir_numbered_file(next, ".log").text));
-}
-
 static void check_files(verifier *self, const weir_store_files *files)
 {
     const uint64_t first = check_state(self);
     uint64_t next = first;
+    uint64_t last = self->snapshot.segment; /* That there is known to have been. */
     WEIR_EACH (file, files) {
         const bool is_numbered = file->kind == WEIR_SEGMENT_FILE || file->kind == WEIR_INDEX_FILE;
         if (is_numbered && file->number < first) continue; /* A start would remove it. */
@@ -119,16 +112,13 @@ static void check_files(verifier *self, const weir_store_files *files)
             }
         } else if (file->kind == WEIR_INDEX_FILE) {
             passes(self, weir_tracks_check(&self->tracks, file->number, &self->error));
-            if (file->number + 1 == next && next > self->snapshot.segment)
-                report_sealed(self, next);
+            if (file->number >= last) last = file->number + 1;
         } else if (file->kind == WEIR_SPILL_FILE) {
             passes(self, weir_head_read(self->disk, file->name.text, WEIR_SPILL_FILE, &self->room,
                                         &(weir_head){0}, &self->error));
         }
     }
-    if (next && next <= self->snapshot.segment) {
-        report_missing(self, next, self->snapshot.segment + 1);
-    }
+    if (next && next <= last) report_missing(self, next, last + 1);
 }
 
 weir_status weir_verify(weir_disk *disk, weir_audit *audit, weir_error *error)

@@ -180,3 +180,11 @@ def test_a_lost_end_is_noticed_and_no_backup_takes_a_brokers_file(serve, tmp_pat
     last = max(broker.data.glob("*.log"))
     last.unlink()
     assert f"{last.name} is missing" in weir("verify", broker.data, status=1).err
+    assert f"{last.name} is missing" in weir(*broker.command(), status=1).err
+
+    damaged = broker.data.rename(tmp_path / "damaged")
+    weir("restore", damaged, "--data", broker.data, status=1)
+    weir("restore", damaged, "--data", broker.data, "--force")
+    weir("verify", broker.data)
+    broker.start()
+    assert "padding" in broker.read("s")[-1]["data"]
