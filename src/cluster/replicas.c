@@ -55,7 +55,7 @@ static void report_classes(const weir_reporter *self, const weir_stream *stream,
                    kept.count ? weir_buffer_slice(&value) : (weir_slice){0});
     }
     if (triples.length) {
-        last = weir_table_open_named(self->reported, name, sizeof *last);
+        if (!last) last = weir_table_open_named(self->reported, name, sizeof *last);
         last->checksum = checksum;
     } else if (last) {
         weir_table_remove_named(self->reported, last);

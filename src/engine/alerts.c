@@ -62,14 +62,14 @@ static void send(const judge *self, weir_stand *stand, weir_time time, const wei
         .monitor = self->monitor,
         .notices = {weir_arena_duplicate(arena, &notice, sizeof notice), 1, 1},
         .time = time,
-        .rows = finding ? finding->rows : weir_decode_rows(arena, self->monitor, stand->rows),
+        .rows = finding ? finding->rows : weir_stand_rows(arena, self->monitor, stand),
         .sample = finding ? finding->sample : review->samples.items,
         .before = {.since = stand->since, .began = weir_arena_copy(arena, stand->began)}};
     WEIR_ARENA_PUSH(arena, &review->alerts, alert);
     stand->phase = finding ? WEIR_ENTERED : WEIR_ABSENT;
     stand->since = time;
     stand->rows =
-        finding ? weir_encode_rows(arena, self->monitor, &finding->rows) : (weir_slice){0};
+        finding ? weir_stand_keep_rows(arena, self->monitor, &finding->rows) : (weir_slice){0};
 }
 
 static void exit_now(const judge *self, weir_stand *stand)

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "engine/catalog.h"
-#include "rdf/encoding.h"
+#include "query/stored_rows.h"
 
 #define NOTE_START ",\"verdicts\":\""
 
@@ -239,16 +239,9 @@ weir_slice weir_verdicts_of_note(weir_arena *arena, weir_slice note)
 void weir_encode_verdict(weir_buffer *out, weir_slice stream, uint64_t verdict,
                          const weir_rows *rows, size_t width)
 {
-    weir_buffer terms = {.arena = out->arena};
-    weir_term_context context = {0};
-    WEIR_EACH (row, rows) {
-        for (size_t i = 0; i < width; i++) {
-            weir_encode_term(&terms, &context, WEIR_OBJECT, (*row)[i]);
-        }
-    }
     weir_encode_bytes(out, stream);
     weir_encode_word(out, verdict);
-    weir_encode_bytes(out, weir_buffer_slice(&terms));
+    weir_encode_bytes(out, weir_encode_rows(out->arena, rows, width));
 }
 
 bool weir_verdict_find(weir_arena *arena, weir_slice verdicts, uint64_t verdict, size_t width,
@@ -259,16 +252,9 @@ bool weir_verdict_find(weir_arena *arena, weir_slice verdicts, uint64_t verdict,
         const bool is_it = weir_decode_word(&in) == verdict;
         weir_decoder terms = {.rest = weir_decode_bytes(&in)};
         if (!is_it) continue;
-        weir_term_context context = {0};
-        *rows = (weir_rows){0};
-        do {
-            weir_term *row = weir_arena_zeroed(arena, width + 1, sizeof *row);
-            for (size_t i = 0; i < width; i++) {
-                row[i] = weir_decode_term(&terms, arena, &context, WEIR_OBJECT);
-            }
-            WEIR_ARENA_PUSH(arena, rows, row);
-        } while (width && terms.rest.length && !terms.failed);
-        return !terms.failed;
+        *rows = weir_decode_rows(&terms, arena, width);
+        if (!width) WEIR_ARENA_PUSH(arena, rows, WEIR_ARENA_NEW(arena, weir_term));
+        return rows->count && !terms.failed;
     }
     return false;
 }

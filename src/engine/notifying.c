@@ -4,7 +4,7 @@
 #include "engine/explanation.h"
 #include "engine/review.h"
 #include "query/result_writer.h"
-#include "rdf/encoding.h"
+#include "query/stored_rows.h"
 #include "syntax/json.h"
 
 static size_t width_of(const weir_monitor *monitor)
@@ -13,32 +13,15 @@ static size_t width_of(const weir_monitor *monitor)
     return where ? where->selection.columns.count : 0;
 }
 
-weir_slice weir_encode_rows(weir_arena *arena, const weir_monitor *monitor, const weir_rows *rows)
+weir_slice weir_stand_keep_rows(weir_arena *arena, const weir_monitor *monitor,
+                                const weir_rows *rows)
 {
-    weir_buffer bytes = {.arena = arena};
-    weir_term_context context = {0};
-    WEIR_EACH (row, rows) {
-        for (size_t i = 0; i < width_of(monitor); i++) {
-            weir_encode_term(&bytes, &context, WEIR_OBJECT, (*row)[i]);
-        }
-    }
-    return weir_buffer_slice(&bytes);
+    return weir_encode_rows(arena, rows, width_of(monitor));
 }
 
-weir_rows weir_decode_rows(weir_arena *arena, const weir_monitor *monitor, weir_slice bytes)
+weir_rows weir_stand_rows(weir_arena *arena, const weir_monitor *monitor, const weir_stand *stand)
 {
-    const size_t width = width_of(monitor);
-    weir_decoder in = {.rest = bytes};
-    weir_term_context context = {0};
-    weir_rows rows = {0};
-    while (width && in.rest.length && !in.failed) {
-        weir_term *row = weir_arena_zeroed(arena, width, sizeof *row);
-        for (size_t i = 0; i < width; i++) {
-            row[i] = weir_decode_term(&in, arena, &context, WEIR_OBJECT);
-        }
-        WEIR_ARENA_PUSH(arena, &rows, row);
-    }
-    return rows;
+    return weir_decode_rows(&(weir_decoder){.rest = stand->rows}, arena, width_of(monitor));
 }
 
 /* ---- The account that `weir why` gives, as things stood */

@@ -60,8 +60,8 @@ static void queue_entry(weir_flow *flow, weir_monitor *monitor, weir_slice watch
         &(weir_alert){.monitor = monitor,
                       .notices = {weir_arena_duplicate(flow->arena, &notice, sizeof notice), 1, 1},
                       .time = stand ? stand->since : review.portrait.times.time,
-                      .rows = stand ? weir_decode_rows(flow->arena, monitor, stand->rows)
-                                    : (weir_rows){0}});
+                      .rows =
+                          stand ? weir_stand_rows(flow->arena, monitor, stand) : (weir_rows){0}});
 }
 
 static weir_status give(weir_flow *flow,

@@ -129,7 +129,9 @@ typedef struct {
 bool weir_near_look_around(weir_flow *flow, const weir_monitor *monitor, const weir_event *cause,
                            weir_near_move *move);
 
-weir_slice weir_encode_rows(weir_arena *arena, const weir_monitor *monitor, const weir_rows *rows);
-weir_rows weir_decode_rows(weir_arena *arena, const weir_monitor *monitor, weir_slice bytes);
+/* The rows of the subscription's `where`, as a stand keeps them, and back. */
+weir_slice weir_stand_keep_rows(weir_arena *arena, const weir_monitor *monitor,
+                                const weir_rows *rows);
+weir_rows weir_stand_rows(weir_arena *arena, const weir_monitor *monitor, const weir_stand *stand);
 
 void weir_review_notify(weir_review *review, const weir_alert *alert);

@@ -1,5 +1,6 @@
 /* A binary heap of dossiers. Most events only put their key's deadline off, so a timer is left
  * where it is until it comes to the top. */
+#include "base/sift.h"
 #include "engine/monitors.h"
 
 static bool is_before(const weir_timer *a, const weir_timer *b)
@@ -7,25 +8,16 @@ static bool is_before(const weir_timer *a, const weir_timer *b)
     return a->due != b->due ? a->due < b->due : weir_dossier_compare(&a->dossier, &b->dossier) < 0;
 }
 
-static void put(weir_monitors *monitors, size_t place, weir_timer timer)
+static void put(weir_timer *items, size_t index, weir_timer timer)
 {
-    monitors->timers.items[place - 1] = timer;
-    timer.dossier->timer_place = place;
+    items[index] = timer;
+    timer.dossier->timer_place = index + 1;
 }
 
-/* Puts a timer where it belongs, starting from a free place. */
+/* Starts from a free place. */
 static void sift(weir_monitors *monitors, size_t place, weir_timer timer)
 {
-    const weir_timer *items = monitors->timers.items;
-    for (; place > 1 && is_before(&timer, &items[place / 2 - 1]); place /= 2) {
-        put(monitors, place, items[place / 2 - 1]);
-    }
-    for (size_t child; (child = 2 * place) <= monitors->timers.count; place = child) {
-        child += child < monitors->timers.count && is_before(&items[child], &items[child - 1]);
-        if (!is_before(&items[child - 1], &timer)) break;
-        put(monitors, place, items[child - 1]);
-    }
-    put(monitors, place, timer);
+    WEIR_SIFT(&monitors->timers, place - 1, timer, is_before, put);
 }
 
 void weir_dossier_arm(weir_monitors *monitors, weir_dossier *dossier, weir_time deadline,

@@ -157,6 +157,20 @@ weir_term weir_decode_term(weir_decoder *in, weir_arena *arena, weir_term_contex
     return *term;
 }
 
+void weir_encode_row(weir_buffer *out, weir_term_context *context, const weir_term *row,
+                     size_t width)
+{
+    for (size_t i = 0; i < width; i++) weir_encode_term(out, context, WEIR_OBJECT, row[i]);
+}
+
+const weir_term *weir_decode_row(weir_decoder *in, weir_arena *arena, weir_term_context *context,
+                                 size_t width)
+{
+    weir_term *row = weir_arena_zeroed(arena, width + 1, sizeof *row);
+    for (size_t i = 0; i < width; i++) row[i] = weir_decode_term(in, arena, context, WEIR_OBJECT);
+    return row;
+}
+
 static void encode_quads(weir_buffer *out, weir_term_context *context, const weir_graph *graph)
 {
     weir_encode_count(out, graph->count);

@@ -40,6 +40,12 @@ void weir_encode_term(weir_buffer *out, weir_term_context *context, weir_place p
 weir_term weir_decode_term(weir_decoder *in, weir_arena *arena, weir_term_context *context,
                            weir_place place);
 
+/* So many terms, each as an object. The decoded row has one more after them, which is none. */
+void weir_encode_row(weir_buffer *out, weir_term_context *context, const weir_term *row,
+                     size_t width);
+const weir_term *weir_decode_row(weir_decoder *in, weir_arena *arena, weir_term_context *context,
+                                 size_t width);
+
 void weir_encode_graph(weir_buffer *out, const weir_graph *graph);
 weir_graph weir_decode_graph(weir_decoder *in, weir_arena *arena);
 

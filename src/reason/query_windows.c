@@ -245,19 +245,13 @@ weir_rows weir_query_windows_compare(weir_query_windows *self, weir_arena *arena
     weir_term_context context = {0};
     weir_rows last = {0};
     while (!in.failed && in.rest.length && weir_decode_count(&in) == width) {
-        weir_term *row = weir_arena_allocate(arena, width * sizeof *row);
-        for (size_t i = 0; i < width; i++) {
-            row[i] = weir_decode_term(&in, arena, &context, WEIR_OBJECT);
-        }
-        WEIR_ARENA_PUSH(arena, &last, row);
+        WEIR_ARENA_PUSH(arena, &last, weir_decode_row(&in, arena, &context, width));
     }
     self->last_rows.length = 0;
     context = (weir_term_context){0};
     WEIR_EACH (row, rows) {
         weir_encode_count(&self->last_rows, width);
-        for (size_t i = 0; i < width; i++) {
-            weir_encode_term(&self->last_rows, &context, WEIR_OBJECT, (*row)[i]);
-        }
+        weir_encode_row(&self->last_rows, &context, *row, width);
     }
     return self->query->stream_operator == WEIR_ISTREAM ? subtract(arena, width, rows, &last)
                                                         : subtract(arena, width, &last, rows);

@@ -1,26 +1,28 @@
 #include "reason/shown.h"
 
+#include "base/sift.h"
+
+static bool is_before(const weir_shown_fact *a, const weir_shown_fact *b)
+{
+    return a->stamp < b->stamp;
+}
+
+static void put(weir_shown_fact *items, size_t index, weir_shown_fact item)
+{
+    items[index] = item;
+}
+
 static void push(weir_shown *heap, weir_shown_fact item)
 {
     WEIR_PUSH(heap, item);
-    size_t at = heap->count - 1;
-    for (; at > 0 && heap->items[(at - 1) / 2].stamp > item.stamp; at = (at - 1) / 2) {
-        heap->items[at] = heap->items[(at - 1) / 2];
-    }
-    heap->items[at] = item;
+    WEIR_SIFT(heap, heap->count - 1, item, is_before, put);
 }
 
 static weir_shown_fact pop(weir_shown *heap)
 {
     const weir_shown_fact first = heap->items[0];
     const weir_shown_fact last = heap->items[--heap->count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-        child += child + 1 < heap->count && heap->items[child + 1].stamp < heap->items[child].stamp;
-        if (heap->items[child].stamp >= last.stamp) break;
-        heap->items[at] = heap->items[child];
-    }
-    heap->items[at] = last;
+    WEIR_SIFT(heap, 0, last, is_before, put);
     return first;
 }
 
