@@ -3,8 +3,6 @@
 #include "match/gazetteer.h"
 #include "rdf/vocabulary.h"
 
-enum { KEPT_BYTES_MAX = 256 << 20 };
-
 /* One that is kept has copies of its terms beside it, so that using it reads nothing else. */
 typedef struct locality {
     weir_term held; /* The knowledge's own term, whose address names it; 0 unless this is kept. */
@@ -83,7 +81,7 @@ static locality *learn(const weir_ontology *asker, weir_table *kept, weir_term t
     const weir_ontology *ontology = weir_gazetteer_ontology(&apart);
     locality *whole = look_into(ontology, term);
     weir_profile_names(ontology, &whole->profile);
-    const bool has_room = weir_arena_size(kept->arena) < KEPT_BYTES_MAX;
+    const bool has_room = weir_arena_size(kept->arena) < WEIR_LOCALITY_BYTES_MAX;
     locality *copy = copy_of(has_room ? kept->arena : asker->effort.arena, whole);
     weir_arena_free(&scratch);
     if (has_room) {

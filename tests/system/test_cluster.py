@@ -379,3 +379,57 @@ def test_work_across_keys_keeps_the_order_in_which_events_were_published(cluster
         assert (
             sorted(json.dumps(each["data"]) for each in arrived(a, stream, len(wanted))) == wanted
         )
+
+
+def test_a_reload_on_one_node_changes_all_and_a_bad_one_none(cluster):
+    nodes = cluster(PLAIN)
+    a, b = nodes.nodes
+    a.publish("s", numbered(12))
+    arrived(b, "big", 2)
+    good = a.config.replace("big:", "small: {from: s, if: n < 3}, big:")
+    for bad in (
+        good.replace("if: n < 3", "area: Nowhere"),
+        good.replace("if: n < 3", "since: start"),
+    ):
+        a.config = bad
+        a.reload(succeeds=False)
+        b.request("GET", "/subscriptions/small", status=404)
+
+    a.config = b.config = good
+    a.reload()
+    b.publish("s", numbered(12))
+    b.reload()
+    a.publish("s", numbered(12))
+    assert numbers(arrived(b, "small", 6)) == [0, 0, 1, 1, 2, 2]
+    arrived(a, "big", 6)
+    assert nodes.total("twins", "s") == 7
+
+
+def test_a_silent_twin_expires_once_though_it_has_replicas_and_its_partition_moves(cluster):
+    nodes = cluster("""
+streams: {s: {key: id, expire: 4s}}
+subscriptions:
+  seen: {from: s, where: "GRAPH weir:knowledge { ?twin :n ?n }", notify: changes}
+""")
+    a, b = nodes.nodes
+    a.publish("s", numbered(7))
+    wait_for(lambda: nodes.total("events", "seen") >= 7)
+    b.stop()
+    keys = [f"t{n}" for n in range(7)]
+    assert sorted(each["key"] for each in arrived(a, "s", 14) if each["kind"] == "delete") == keys
+    assert (
+        sorted(each["key"] for each in arrived(a, "seen", 14) if each["change"] == "exit") == keys
+    )
+    wait_for(lambda: a.request("GET", "/streams/s/twins/t1", status=(200, 404)).status == 404)
+
+
+def test_input_that_a_busy_node_lets_gather_needs_no_more_to_follow_it(cluster):
+    nodes = cluster(PLAIN, 1)
+    node = nodes.nodes[0]
+    follower = node.follow("big", "?after=now")
+    for n in range(10, 15):
+        node.publish("s", [{"id": "bulk", "n": 0, "text": "x" * 1000}] * 100)
+        node.publish("s", {"id": "t", "n": n})
+        assert follower.next()["data"]["n"] == n
+    follower.close()
+    arrived(node, "s", 505)

@@ -110,6 +110,24 @@ static bool walks_agree(trial *self)
     return is_so;
 }
 
+static weir_table *kept_by(trial *self)
+{
+    weir_gazetteer gazetteer = {
+        .arena = &self->arena, .store = self->store, .lexicon = self->lexicon};
+    return weir_lexicon_localities(weir_gazetteer_ontology(&gazetteer));
+}
+
+/* Some places have been kept, and there is no room for the others. */
+static bool walks_agree_when_full(trial *self)
+{
+    weir_table *kept = kept_by(self);
+    const size_t count = kept->count;
+    weir_arena_allocate(kept->arena, WEIR_LOCALITY_BYTES_MAX);
+    bool is_so = true;
+    for (unsigned i = 0; i < THING_COUNT; i++) is_so &= walks_agree(self);
+    return is_so && kept_by(self)->count == count;
+}
+
 TEST(what_is_kept_of_places_follows_the_knowledge)
 {
     for (unsigned seed = 0; seed < 12; seed++) {
@@ -125,7 +143,9 @@ TEST(what_is_kept_of_places_follows_the_knowledge)
         for (unsigned step = 0; step < 1000; step++) {
             const weir_arena mark = self.arena;
             change(&self);
-            if (!walks_agree(&self)) fail_msg("seed %u, step %u", seed, step);
+            if (!walks_agree(&self) || (step % 250 == 249 && !walks_agree_when_full(&self))) {
+                fail_msg("seed %u, step %u", seed, step);
+            }
             weir_arena_rewind(&self.arena, mark);
         }
         weir_lexicon_destroy(self.lexicon);
