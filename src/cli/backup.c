@@ -125,15 +125,27 @@ static weir_status restore_from(weir_disk *from, const char *data, bool is_force
     return status;
 }
 
+static bool is_one_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static int restore(weir_arguments *arguments)
 {
     const char *data = weir_flag_value(arguments, "data");
     if (!data) data = WEIR_DEFAULT_DATA;
+    const char *path = arguments->operands.items[0].data;
+    if (is_one_file(path, data)) {
+        return weir_usage_error(
+            arguments, "`%s` cannot be restored onto itself; name a new folder with --data", path);
+    }
     origin from;
     weir_audit findings = {0};
     weir_error error;
-    weir_status status =
-        open_origin(&arguments->arena, arguments->operands.items[0].data, &from, &error);
+    weir_status status = open_origin(&arguments->arena, path, &from, &error);
     if (status == WEIR_OK) {
         status = restore_from(disk_of(&from), data, weir_flag_value(arguments, "force"), &findings,
                               &error);

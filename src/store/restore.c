@@ -52,20 +52,22 @@ static weir_status copy_file(weir_disk *from, weir_disk *to, const char *name, w
     return status;
 }
 
-static weir_status copy_all(weir_disk *from, weir_disk *to, weir_error *error)
+static weir_status copy_all(weir_disk *from, weir_disk *to, bool with_snapshot, weir_error *error)
 {
     weir_store_files files;
     weir_status status = weir_list_store_files(from, &files, error);
     uint64_t last_segment = 0;
     WEIR_EACH (file, &files) {
+        if (file->kind == WEIR_SNAPSHOT_FILE && !with_snapshot) continue;
         if (file->kind == WEIR_SEGMENT_FILE) last_segment = file->number;
         /* It would tell a start that the end of the log is lost, which a restore takes as it is. */
         if (file->kind == WEIR_INDEX_FILE && file->number >= last_segment) continue;
         if (status == WEIR_OK) status = copy_file(from, to, file->name.text, error);
     }
     free(files.items);
-    return status == WEIR_OK ? weir_disk_check(to, to->sync_folder(to), "sync", ".", error)
-                             : status;
+    WEIR_TRY(status);
+    if (!last_segment) return weir_fail(error, WEIR_NOT_FOUND, "%s has no log", from->path);
+    return weir_disk_check(to, to->sync_folder(to), "sync", ".", error);
 }
 
 static weir_status clear(weir_disk *disk, weir_error *error)
@@ -102,14 +104,37 @@ static weir_status leap(weir_disk *disk, weir_time now, weir_error *error)
     return status;
 }
 
+static weir_status unmark(weir_disk *to, weir_error *error)
+{
+    int failure = to->remove(to, WEIR_RESTORING_NAME);
+    if (!failure) failure = to->sync_folder(to);
+    return weir_disk_check(to, failure, "remove", WEIR_RESTORING_NAME, error);
+}
+
+static bool is_loss(weir_status status)
+{
+    return status == WEIR_DAMAGED || status == WEIR_NOT_FOUND;
+}
+
+static weir_status attempt(weir_disk *from, weir_disk *to, bool with_snapshot, weir_time now,
+                           weir_error *error)
+{
+    WEIR_TRY(clear(to, error));
+    WEIR_TRY(copy_all(from, to, with_snapshot, error));
+    return leap(to, now, error);
+}
+
 weir_status weir_restore(weir_disk *from, weir_disk *to, weir_time now, weir_error *error)
 {
     WEIR_TRY(check_is_free(to, error));
     WEIR_TRY(weir_file_replace(to, WEIR_RESTORING_NAME, WEIR_SLICE(""), error));
+    weir_status status = attempt(from, to, true, now, error);
+    /* A log that is whole from its start does without a snapshot that is damaged or ahead of it. */
+    if (is_loss(status)) status = attempt(from, to, false, now, error);
+    if (!is_loss(status)) return status == WEIR_OK ? unmark(to, error) : status;
     WEIR_TRY(clear(to, error));
-    WEIR_TRY(copy_all(from, to, error));
-    WEIR_TRY(leap(to, now, error));
-    int failure = to->remove(to, WEIR_RESTORING_NAME);
-    if (!failure) failure = to->sync_folder(to);
-    return weir_disk_check(to, failure, "remove", WEIR_RESTORING_NAME, error);
+    WEIR_TRY(unmark(to, error));
+    return weir_fail(error, WEIR_DAMAGED,
+                     "nothing is restored, since a start cannot do without what %s has lost",
+                     from->path);
 }

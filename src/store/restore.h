@@ -8,5 +8,5 @@
  * their numbers. So the restored one numbers on from where that cannot have got to by `now`.
  *
  * `to` must be free of weir's data, but for what a restore has left unfinished. Until this has
- * succeeded, no broker will open the folder. */
+ * succeeded, no broker will open the folder. Damage that stops any start leaves it empty. */
 weir_status weir_restore(weir_disk *from, weir_disk *to, weir_time now, weir_error *error);

@@ -129,13 +129,37 @@ def test_a_flipped_bit_is_named_by_verify_and_by_a_backup(serve, tmp_path, name)
     restore = ["restore", tmp_path / "b.damaged", "--data", tmp_path / "new"]
     assert "--force" in weir(*restore, status=1).err
     assert not (tmp_path / "new").exists()
-    weir(*restore, "--force", status=int(name == "snapshot"))
+    weir(*restore, "--force")
     if name == "snapshot":
         assert "snapshot is damaged" in weir(*broker.command(), status=1).err
-        assert (
-            "did not finish"
-            in weir("serve", "--data", tmp_path / "new", "--listen", "127.0.0.1:0", status=1).err
-        )
+        broker.data = tmp_path / "new"
+        broker.start()
+        assert (broker.values("s"), broker.metric("twins", "s")) == (["first"], 1)
+
+
+@pytest.mark.parametrize(
+    ("lost", "left"), [([1], None), ([2], None), ([3], [1, 2]), ([1, 2, 3], None)]
+)
+def test_force_takes_a_log_without_its_end_but_not_one_with_a_gap(serve, tmp_path, lost, left):
+    broker = serve(CONFIG)
+    for n in 1, 2:
+        broker.publish("s", {"id": "a", "n": n})
+        broker.stop()
+        broker.start()
+    broker.publish("s", {"id": "a", "n": 3})
+    broker.kill()
+    damaged = broker.data.rename(tmp_path / "damaged")
+    for number in lost:
+        (damaged / f"{number:08}.log").unlink()
+    assert "onto itself" in weir("restore", damaged, "--data", f"{damaged}/.", status=2).err
+    said = weir("restore", damaged, "--data", broker.data, "--force", status=int(not left)).err
+    assert f"damaged/{lost[0]:08}.log is missing" in said
+    if left:
+        broker.start()
+        assert broker.values("s") == left
+    else:
+        assert "nothing is restored" in said
+        assert not list(broker.data.iterdir())
 
 
 def test_mistakes_are_refused_and_change_nothing(serve, tmp_path):
