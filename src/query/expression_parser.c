@@ -164,7 +164,7 @@ static weir_expression *parse_primary(weir_expression_parser *self)
     weir_scanner *in = &self->in;
     if (!weir_scan_take(in, '(')) return self->parse_operand(self);
     weir_expression *inner = weir_expression_parse(self);
-    return inner && (weir_scan_take(in, ')') || weir_scan_expected(in, "`)`")) ? inner : NULL;
+    return inner && weir_scan_expect(in, ')', "`)`") ? inner : NULL;
 }
 
 static weir_expression *parse_unary(weir_expression_parser *self)

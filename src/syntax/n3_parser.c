@@ -67,11 +67,6 @@ static bool emit(parser *self, weir_term subject, verb by, weir_term object)
     return within_limits(self, weir_reading_add_quad(self->reading, self->out, quad));
 }
 
-static bool expect(parser *self, char mark, const char *what)
-{
-    return weir_scan_take(&self->in, mark) || weir_scan_expected(&self->in, what);
-}
-
 static bool take_word(parser *self, const char *word, bool in_any_case)
 {
     weir_scan_peek(&self->in);
@@ -147,8 +142,9 @@ static weir_term parse_described(parser *self)
     const weir_term subject =
         is_named ? weir_scan_iri(&self->in) : weir_reading_new_blank(self->reading);
     if (!subject || (!is_named && weir_scan_take(&self->in, ']'))) return subject;
-    return parse_properties(self, subject) && expect(self, ']', "`;`, `,` or `]`") ? subject
-                                                                                   : WEIR_NO_TERM;
+    return parse_properties(self, subject) && weir_scan_expect(&self->in, ']', "`;`, `,` or `]`")
+               ? subject
+               : WEIR_NO_TERM;
 }
 
 static weir_term parse_list(parser *self)
@@ -178,7 +174,7 @@ static weir_term parse_formula(parser *self)
     const weir_term formula = self->formula = weir_term_typed(
         self->in.arena, weir_node_text(weir_reading_new_blank(self->reading)), WEIR_SLICE(FORMULA));
     const size_t hidden_count = self->hidden.count;
-    const bool parsed = parse_statements(self, '}') && expect(self, '}', "`}`");
+    const bool parsed = parse_statements(self, '}') && weir_scan_expect(&self->in, '}', "`}`");
     while (self->hidden.count > hidden_count) {
         const quantified before = self->hidden.items[--self->hidden.count];
         *(quantified *)weir_table_find_named(&self->quantified, before.iri) = before;
@@ -296,8 +292,9 @@ static bool parse_statements(parser *self, int end)
         const bool is_prefix = take_word(self, "prefix", true);
         if (is_prefix || take_word(self, "base", true)) {
             if (!parse_declaration(self, is_prefix)) return false;
-        } else if (!parse_statement(self) || (!(end == '}' && weir_scan_peek(&self->in) == end) &&
-                                              !expect(self, '.', "`.`, `;` or `,`"))) {
+        } else if (!parse_statement(self) ||
+                   (!(end == '}' && weir_scan_peek(&self->in) == end) &&
+                    !weir_scan_expect(&self->in, '.', "`.`, `;` or `,`"))) {
             return false;
         }
     }

@@ -127,3 +127,9 @@ weir_term weir_scan_number(weir_scanner *scanner);
 
 /* A literal in any of its forms, or else an IRI: see weir_scan_iri_as. */
 weir_term weir_scan_value(weir_scanner *scanner, const char *what);
+
+/* Takes the mark, or fails as weir_scan_expected does. */
+static inline bool weir_scan_expect(weir_scanner *scanner, char mark, const char *what)
+{
+    return weir_scan_take(scanner, mark) || weir_scan_expected(scanner, what);
+}

@@ -41,11 +41,6 @@ static bool emit(reader *self, weir_term subject, weir_term predicate, weir_term
                          weir_reading_check_event(self->reading, out->count - self->run_start));
 }
 
-static bool expect(reader *self, char mark, const char *what)
-{
-    return weir_scan_take(&self->in, mark) || weir_scan_expected(&self->in, what);
-}
-
 static weir_term read_labelled_blank(reader *self)
 {
     weir_slice label;
@@ -134,7 +129,8 @@ static weir_term read_bracketed_blank(reader *self)
 {
     const weir_term blank = weir_reading_new_blank(self->reading);
     if (weir_scan_take(&self->in, ']')) return blank;
-    return read_predicates_and_objects(self, blank) && expect(self, ']', "`;`, `,` or `]`")
+    return read_predicates_and_objects(self, blank) &&
+                   weir_scan_expect(&self->in, ']', "`;`, `,` or `]`")
                ? blank
                : WEIR_NO_TERM;
 }
@@ -206,7 +202,8 @@ static bool read_graph(reader *self, weir_term name)
         subject_form form;
         const weir_term subject = read_subject(self, "a subject or `}`", &form);
         if (!subject || !read_after_subject(self, subject, form)) return false;
-        if (weir_scan_peek(&self->in) != '}' && !expect(self, '.', "`.`, `;`, `,` or `}`")) {
+        if (weir_scan_peek(&self->in) != '}' &&
+            !weir_scan_expect(&self->in, '.', "`.`, `;`, `,` or `}`")) {
             return false;
         }
     }
@@ -219,7 +216,7 @@ static bool read_directive(reader *self, bool is_prefix, bool needs_dot)
     weir_slice iri;
     return weir_scan_declaration(&self->in, is_prefix, &iri) &&
            within_limits(self, weir_reading_weigh(self->reading, iri.length)) &&
-           (!needs_dot || expect(self, '.', "`.` after the declaration"));
+           (!needs_dot || weir_scan_expect(&self->in, '.', "`.` after the declaration"));
 }
 
 static bool read_block(reader *self, bool must_be_graph)
@@ -236,7 +233,8 @@ static bool read_block(reader *self, bool must_be_graph)
         return read_graph(self, subject);
     }
     if (must_be_graph) return weir_scan_expected(&self->in, "a graph's name and `{`");
-    return read_after_subject(self, subject, form) && expect(self, '.', "`.`, `;` or `,`");
+    return read_after_subject(self, subject, form) &&
+           weir_scan_expect(&self->in, '.', "`.`, `;` or `,`");
 }
 
 static bool read_statement(reader *self)
@@ -317,7 +315,7 @@ static bool read_plain_statement(reader *self)
         self->graph = read_plain_resource(self, "`.` or a graph's name");
         if (!self->graph) return false;
     }
-    return expect(self, '.', "`.`") && emit(self, subject, predicate, object);
+    return weir_scan_expect(&self->in, '.', "`.`") && emit(self, subject, predicate, object);
 }
 
 weir_status weir_turtle_read(weir_reading *reading, weir_format format, weir_slice text,
