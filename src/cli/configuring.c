@@ -29,17 +29,22 @@ weir_settings weir_config_settings(weir_config *config)
 
 /* ---- Applying */
 
-/* A changed definition starts afresh, which an operator who did not mean that must hear of. */
-static void warn_of_resets(const weir_catalog *catalog, const weir_definitions *definitions)
+/* A changed definition starts afresh, which an operator who did not mean that must hear of. It
+ * gives the names that the config no longer has. */
+static weir_slices warn_of_resets(const weir_catalog *catalog, weir_config *config)
 {
+    weir_slices dropped = {0};
     weir_table wanted = {0};
-    WEIR_EACH (definition, definitions) weir_table_add_named(&wanted, *definition);
+    WEIR_EACH (definition, &config->definitions) weir_table_add_named(&wanted, *definition);
     const weir_streams all = weir_catalog_list(catalog);
     WEIR_EACH (stream, &all) {
         const weir_definition *old = (*stream)->definition;
         if (!old) continue;
         const weir_definition *new = weir_table_find_named(&wanted, old->name);
         if (new ? weir_definition_equal(old, new) : !(*stream)->is_from_config) continue;
+        if (!new) {
+            WEIR_ARENA_PUSH(&config->arena, &dropped, weir_arena_copy(&config->arena, old->name));
+        }
         fprintf(stderr, "weir: the config %s the %s `%s`%s\n", new ? "changes" : "no longer has",
                 weir_kind_name(old->kind), old->name.data,
                 !new                         ? ""
@@ -50,6 +55,7 @@ static void warn_of_resets(const weir_catalog *catalog, const weir_definitions *
     }
     free(all.items);
     weir_table_free(&wanted);
+    return dropped;
 }
 
 static weir_status add_saved_contexts(weir_store *store, weir_config *config, weir_error *error)
@@ -91,6 +97,21 @@ static weir_status apply(weir_store *store, weir_config *config, bool is_reload,
     }
     if (config->path) WEIR_TRY(weir_config_check_names(config, store->engine, &unchanged, error));
     return add_saved_contexts(store, config, error);
+}
+
+static weir_status apply_aloud(weir_store *store, weir_config *config, bool is_reload,
+                               weir_error *error)
+{
+    const weir_slices dropped =
+        config->path ? warn_of_resets(&store->engine->catalog, config) : (weir_slices){0};
+    WEIR_TRY(apply(store, config, is_reload, error));
+    WEIR_EACH (name, &dropped) {
+        const weir_stream *kept = weir_catalog_find(&store->engine->catalog, *name);
+        if (!kept || !kept->definition) continue;
+        fprintf(stderr, "weir: `%s` stays as it was, since another definition uses it\n",
+                name->data);
+    }
+    return WEIR_OK;
 }
 
 /* ---- Trying first */
@@ -144,8 +165,7 @@ weir_status weir_configure_at_start(weir_store *store, weir_config *config, weir
     if (!config->path) config->limits = store->engine->limits;
     /* In a cluster each entry holds for every node at once, and cannot be taken back. */
     if (config->cluster.kafka) WEIR_TRY(rehearse(store, NULL, config, error));
-    if (config->path) warn_of_resets(&store->engine->catalog, &config->definitions);
-    if (apply(store, config, false, error) != WEIR_OK) {
+    if (apply_aloud(store, config, false, error) != WEIR_OK) {
         if (error->position.line) error->file = config->path;
         return error->status;
     }
@@ -158,6 +178,7 @@ weir_status weir_configure_at_start(weir_store *store, weir_config *config, weir
 typedef struct {
     weir_settings settings;
     weir_config config;
+    bool may_have_spread; /* To a cluster, which takes nothing back. */
 } edition;
 
 static void release(weir_settings *settings)
@@ -188,6 +209,11 @@ static weir_status check_reloadable(const weir_reloader *self, bool has_tokens, 
             changed = fixed[i];
         }
     }
+    /* Reading has taken these two out of the tree. */
+    if (!weir_slice_equal(first->cluster.name, config->cluster.name) ||
+        first->cluster.partition_count != config->cluster.partition_count) {
+        changed = "cluster";
+    }
     if (changed) {
         const weir_tree *field = weir_tree_get(config->top, changed);
         return weir_fail_at(error, field ? field->name_position : WEIR_NOWHERE, WEIR_BAD_INPUT,
@@ -209,8 +235,8 @@ static weir_status reload(const weir_reloader *self, weir_server *server, editio
     WEIR_TRY(check_reloadable(self, weir_server_has_tokens(server), config, error));
     WEIR_TRY(weir_store_check(self->store, error));
     WEIR_TRY(rehearse(self->store, server, config, error));
-    warn_of_resets(&self->store->engine->catalog, &config->definitions);
-    WEIR_TRY(apply(self->store, config, true, error));
+    next->may_have_spread = config->cluster.kafka != NULL;
+    WEIR_TRY(apply_aloud(self->store, config, true, error));
     weir_buffer_free(&config->knowledge);
     next->settings = weir_config_settings(config);
     next->settings.release = release;
@@ -234,7 +260,9 @@ bool weir_reload(void *reloader, weir_server *server)
     }
     weir_store_roll_back(self->store);
     weir_report(path, &error, WEIR_EXIT_USAGE);
-    fprintf(stderr, "weir: did not reload %s, and goes on as before\n", path);
+    fprintf(stderr, "weir: did not reload %s, %s\n", path,
+            next->may_have_spread ? "though the cluster may have a part of it; send SIGHUP again"
+                                  : "and goes on as before");
     release(&next->settings);
     return false;
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "connect/connector.h"
+#include "connect/clocks.h"
 
 enum { CALLS_PER_LOOK = 64 };
 

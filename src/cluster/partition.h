@@ -139,6 +139,10 @@ void weir_partition_note_end(weir_partition *partition, const rd_kafka_topic_par
  * has `worked` so long since the last time. */
 void weir_partition_pulse(weir_partition *partition, weir_time now, weir_time worked);
 
+/* Logs how long it has listened. Without that, its next node would take all the time since its last
+ * entry for downtime, and so would its engine when the limits change. */
+void weir_partition_log_listening(weir_partition *partition);
+
 /* Fires the timers that no unread input could stop. */
 void weir_partition_tick(weir_partition *partition, weir_time now);
 

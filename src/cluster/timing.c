@@ -26,11 +26,11 @@ static void survey_stream(weir_partition *self, weir_table *chosen, const weir_s
         weir_partition_input(self, weir_stream_topic(chosen->arena, self->node, stream->name)));
 }
 
-static void survey_feeders(weir_partition *self, weir_table *chosen, const weir_panel *panel)
+static void survey_feeders(weir_partition *self, weir_table *chosen, const weir_streams *waiting)
 {
-    WEIR_EACH (source, &panel->sources) {
+    WEIR_EACH (stream, waiting) {
         const weir_streams feeders =
-            weir_stream_feeders(&self->engine->catalog, &self->scratch, *source);
+            weir_stream_feeders(&self->engine->catalog, &self->scratch, *stream);
         WEIR_EACH (each, &feeders) {
             survey_stream(self, chosen, *each);
             self->has_remote_timers |= weir_definition_crosses_keys((*each)->definition);
@@ -47,12 +47,14 @@ void weir_partition_choose_surveyed(weir_partition *partition)
     partition->has_remote_timers = false;
     size_t cursor = 0;
     for (const weir_panel *panel; (panel = weir_table_next(&catalog->monitors.panels, &cursor));) {
-        survey_feeders(partition, &chosen, panel);
+        survey_feeders(partition, &chosen, &panel->sources);
     }
+    survey_feeders(partition, &chosen, &catalog->expiring);
+    const bool has_timers = catalog->monitors.panels.count || catalog->expiring.count;
     cursor = 0;
     for (weir_input *input; (input = weir_table_next(&partition->inputs, &cursor));) {
         const weir_slice name = weir_input_stream(partition, input);
-        if (!name.length && catalog->monitors.panels.count) survey_input(partition, &chosen, input);
+        if (!name.length && has_timers) survey_input(partition, &chosen, input);
         const weir_stream *stream =
             partition->crosses_keys ? weir_catalog_find(catalog, name) : NULL;
         if (stream) survey_stream(partition, &chosen, stream);
@@ -106,19 +108,29 @@ static weir_time cleared_at(const weir_partition *self, unsigned hop)
 
 /* ---- Timers */
 
+static void pulse(weir_partition *self, weir_time now, weir_time downtime)
+{
+    if (!weir_minds_silence(&self->engine->catalog)) return;
+    self->pulsed_at = now;
+    weir_partition_step(
+        self, &(weir_entry){.kind = WEIR_ENTRY_PULSE, .clock = now, .downtime = downtime});
+}
+
 /* A silence does not count the time in which the partition had no node, or that no Kafka. */
 void weir_partition_pulse(weir_partition *partition, weir_time now, weir_time worked)
 {
-    const weir_monitors *monitors = &partition->engine->catalog.monitors;
     const weir_time gap = now - partition->listened_at;
     const weir_time downtime = gap - worked > WEIR_SECOND ? gap - worked : 0;
     if (gap > 0) partition->listened_at = now;
-    const bool is_due = monitors->silence_count && monitors->timers.count &&
-                        now - partition->pulsed_at >= WEIR_SECOND;
-    if (!is_due && !(downtime && weir_minds_silence(&partition->engine->catalog))) return;
-    partition->pulsed_at = now;
-    weir_partition_step(
-        partition, &(weir_entry){.kind = WEIR_ENTRY_PULSE, .clock = now, .downtime = downtime});
+    if (weir_pulse_is_due(&partition->engine->catalog, now - partition->pulsed_at, downtime)) {
+        pulse(partition, now, downtime);
+    }
+}
+
+void weir_partition_log_listening(weir_partition *partition)
+{
+    if (partition->listened_at <= partition->engine->clock) return;
+    pulse(partition, partition->listened_at, 0);
 }
 
 void weir_partition_tick(weir_partition *partition, weir_time now)

@@ -1,5 +1,4 @@
 /* One turn of the worker: records, decrees, replicas and the clock, in the order that they need. */
-#include <time.h>
 #include <unistd.h>
 
 #include "cluster/shift.h"
@@ -73,6 +72,7 @@ static weir_status obey(weir_worker *self, weir_partition *partition, bool *has_
         if (!due) return WEIR_OK;
         weir_ruling ruling;
         weir_lock_as_guest(&self->lock);
+        weir_partition_log_listening(partition);
         const weir_status status =
             weir_partition_obey(partition, due, self->node->clock(), false, &ruling, error);
         weir_unlock(&self->lock);
@@ -194,10 +194,8 @@ static weir_status survey(weir_worker *self, weir_error *error)
 
 static void pulse(weir_worker *self)
 {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     const weir_time before = self->time_worked;
-    self->time_worked = used.tv_sec * WEIR_SECOND + used.tv_nsec / 1000;
+    self->time_worked = weir_thread_clock();
     weir_lock_as_guest(&self->lock);
     WEIR_EACH (each, &self->partitions) {
         weir_partition_pulse(*each, self->node->clock(), self->time_worked - before);

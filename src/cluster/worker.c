@@ -190,6 +190,16 @@ static void note_outcome(weir_worker *self, const weir_error *error)
     weir_unlock(&self->lock);
 }
 
+/* Leaves its partitions so that the next node has nothing to replay. */
+static weir_status hand_over(weir_worker *self, weir_error *error)
+{
+    weir_lock_as_guest(&self->lock);
+    WEIR_EACH (each, &self->partitions) weir_partition_log_listening(*each);
+    weir_unlock(&self->lock);
+    WEIR_TRY(weir_worker_commit(self, error));
+    return take_snapshots(self, true, error);
+}
+
 static void *run(void *context)
 {
     weir_worker *self = context;
@@ -206,7 +216,7 @@ static void *run(void *context)
     bool can_reach = self->work.fault.status == WEIR_OK;
     if (self->work.is_working && self->group.generation) {
         can_reach = weir_control_catch_up(&self->control, &self->plain, &error) == WEIR_OK;
-        if (can_reach && take_snapshots(self, true, &error) == WEIR_OK) tidy(self);
+        if (can_reach && hand_over(self, &error) == WEIR_OK) tidy(self);
     }
     disconnect(self);
     weir_group_leave(&self->group, can_reach);

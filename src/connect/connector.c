@@ -1,20 +1,12 @@
 #include "connect/connector.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #include "connect/http.h"
 
 const weir_connector_spec *weir_connector_spec_of(const weir_connector *connector)
 {
     return connector->spec;
-}
-
-weir_time weir_steady_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * WEIR_SECOND + now.tv_nsec / 1000;
 }
 
 void weir_connector_wait(weir_connector *connector, weir_time delay)

@@ -1,6 +1,7 @@
 /* One source or sink as it runs, and the table by which a protocol plugs in. */
 #pragma once
 
+#include "connect/clocks.h"
 #include "connect/hub.h"
 #include "syntax/shapes.h"
 
@@ -89,9 +90,6 @@ static inline weir_time weir_connector_now(const weir_connector *connector)
 {
     return connector->hub->options.clock();
 }
-
-/* For pauses and patience, which a step of the wall clock must not stretch. */
-weir_time weir_steady_clock(void);
 
 /* Sets its one timer. */
 void weir_connector_wait(weir_connector *connector, weir_time delay);

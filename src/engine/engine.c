@@ -222,6 +222,10 @@ static weir_status change_interests(const step *self)
 static void tick(const step *self)
 {
     const weir_entry *entry = self->entry;
+    /* Replicas change between steps. What follows from that happens now, not at the last step. */
+    if (self->engine->share.count && weir_monitors_are_unsettled(self->engine)) {
+        self->engine->clock = entry->clock;
+    }
     weir_expire_twins(self->engine, self->sink, entry->clock - entry->lag);
     weir_monitors_advance(self->engine, self->sink, entry->clock - entry->lag, entry->is_final);
     weir_expire_parts(self->engine, self->sink, entry->clock);

@@ -14,3 +14,13 @@ static inline bool weir_minds_silence(const weir_catalog *catalog)
 {
     return catalog->monitors.silence_count || catalog->expiring.count;
 }
+
+/* Whether to log a WEIR_ENTRY_PULSE, so long after the last. A crash makes all the time since the
+ * last entry count as downtime, so this bounds how much it can add to a wait. */
+static inline bool weir_pulse_is_due(const weir_catalog *catalog, weir_time since,
+                                     weir_time downtime)
+{
+    const weir_monitors *monitors = &catalog->monitors;
+    return (downtime && weir_minds_silence(catalog)) ||
+           since >= (monitors->silence_count && monitors->timers.count ? WEIR_SECOND : WEIR_MINUTE);
+}

@@ -228,13 +228,18 @@ static void give_up(weir_engine *engine, const weir_sink *sink, weir_dossier *do
     weir_flow_finish(&flow);
 }
 
+bool weir_monitors_are_unsettled(weir_engine *engine)
+{
+    const weir_monitors *monitors = &engine->catalog.monitors;
+    if (monitors->panels.count) weir_flow_refresh_for_monitors(&(weir_flow){.engine = engine});
+    weir_monitors_gather(&engine->catalog);
+    return monitors->queue.count > 0;
+}
+
 void weir_monitors_settle(weir_engine *engine, const weir_sink *sink)
 {
     weir_monitors *monitors = &engine->catalog.monitors;
-    for (int round = 0; round <= ROUNDS_MAX; round++) {
-        if (monitors->panels.count) weir_flow_refresh_for_monitors(&(weir_flow){.engine = engine});
-        weir_monitors_gather(&engine->catalog);
-        if (monitors->queue.count == 0) break;
+    for (int round = 0; round <= ROUNDS_MAX && weir_monitors_are_unsettled(engine); round++) {
         weir_dossiers turn = monitors->queue;
         monitors->queue = (weir_dossiers){0};
         WEIR_SORT(&turn, weir_dossier_compare);

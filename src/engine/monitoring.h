@@ -3,6 +3,9 @@
 
 #include "engine/engine.h"
 
+/* Whether any key waits to be reviewed. */
+bool weir_monitors_are_unsettled(weir_engine *engine);
+
 /* Reviews the keys that wait for it. What that leads to is followed for a few rounds, and the rest
  * is reported, so monitors that undo each other's work cannot hold the engine. */
 void weir_monitors_settle(weir_engine *engine, const weir_sink *sink);

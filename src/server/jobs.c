@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "connect/connector.h"
+#include "connect/clocks.h"
 #include "server/clustering.h"
 
 enum { READERS_MAX = 4, JOBS_MAX = 256, STEPS_AT_ONCE = 4096, STACK_SIZE = 16 << 20, NICENESS = 5 };

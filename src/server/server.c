@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "engine/expiry.h"
@@ -19,13 +18,6 @@
 
 enum { TICKS_PER_BEAT = 60 };
 
-weir_time weir_wall_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * WEIR_SECOND + now.tv_nsec / 1000;
-}
-
 /* It goes before the engine takes the time, and tells it how long nothing could be heard.
  *
  * A gap between ticks is a stall, a suspension or a full disk, in which no device could be heard.
@@ -34,23 +26,20 @@ static void pulse(weir_server *server, weir_time now)
 {
     weir_store *store = server->options.store;
     const weir_engine *engine = store->engine;
-    const weir_monitors *monitors = &engine->catalog.monitors;
     if (server->failure_count != store->counters.failures) server->listened_at = engine->clock;
     server->failure_count = store->counters.failures;
     const weir_time gap = now - server->listened_at;
-    const weir_time period = server->is_stopping                                 ? 0
-                             : monitors->silence_count && monitors->timers.count ? WEIR_SECOND
-                                                                                 : WEIR_MINUTE;
     weir_entry entry = {.kind = WEIR_ENTRY_PULSE,
                         .clock = now,
                         .downtime = gap > WEIR_SECOND ? gap - WEIR_TICK : 0};
     if (gap > 0) server->listened_at = now;
     weir_hub_pulse(server->hub, now, entry.downtime);
-    if (now - server->pulsed_at < period &&
-        !(entry.downtime && weir_minds_silence(&engine->catalog)))
+    if (!server->is_stopping &&
+        !weir_pulse_is_due(&engine->catalog, now - server->pulsed_at, entry.downtime)) {
         return;
+    }
     server->pulsed_at = now;
-    if (engine->sequence || monitors->silence_count) {
+    if (engine->sequence || engine->catalog.monitors.silence_count) {
         weir_store_apply(store, &entry, NULL, &(weir_error){0});
     }
 }

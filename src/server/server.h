@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/cluster.h"
+#include "connect/clocks.h"
 #include "server/settings.h"
 #include "store/store.h"
 
@@ -47,8 +48,6 @@ weir_status weir_server_check(weir_server *server, const weir_settings *settings
                               weir_error *error);
 weir_status weir_server_adopt(weir_server *server, weir_settings *settings,
                               weir_connector_specs *connectors, weir_error *error);
-
-weir_time weir_wall_clock(void);
 
 /* By the settings that it has now. */
 bool weir_server_has_tokens(const weir_server *server);

@@ -1,6 +1,8 @@
 """What a cluster serves, on any of its nodes."""
 
 import json
+import time
+from datetime import datetime
 
 import pytest
 
@@ -25,6 +27,10 @@ def numbered(count, first=0):
 
 def numbers(events):
     return sorted(event["data"]["n"] for event in events)
+
+
+def seconds_of(event):
+    return datetime.fromisoformat(event["time"]).timestamp()
 
 
 @pytest.mark.threads
@@ -395,6 +401,10 @@ def test_a_reload_on_one_node_changes_all_and_a_bad_one_none(cluster):
         a.reload(succeeds=False)
         b.request("GET", "/subscriptions/small", status=404)
 
+    for old, new in ('"partitions": 6', '"partitions": 4'), (nodes.name, "other"):
+        a.config = good.replace(old, new)
+        assert "`cluster` needs a restart" in a.reload(succeeds=False)
+
     a.config = b.config = good
     a.reload()
     b.publish("s", numbered(12))
@@ -433,3 +443,22 @@ def test_input_that_a_busy_node_lets_gather_needs_no_more_to_follow_it(cluster):
         assert follower.next()["data"]["n"] == n
     follower.close()
     arrived(node, "s", 505)
+
+
+def test_what_another_partitions_twin_sets_off_is_no_older_than_its_cause(cluster):
+    nodes = cluster(
+        """
+streams: {s: {key: id}, marks: {key: id}}
+subscriptions: {marked: {from: s, where: "GRAPH ?g { ?other :mark ?m }", notify: changes}}
+""",
+        1,
+    )
+    node = nodes.nodes[0]
+    node.publish("s", numbered(7))
+    arrived(node, "s", 7)
+    time.sleep(2)
+    node.publish("marks", {"id": "m", "mark": 1})
+    cause = seconds_of(arrived(node, "marks", 1)[0])
+    first = max(seconds_of(each) for each in node.read("s"))
+    # A key's own time runs behind the clock by as long as its event took to be read.
+    assert min(seconds_of(each) for each in arrived(node, "marked", 7)) > (first + cause) / 2

@@ -4,12 +4,14 @@ import random
 import signal
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
+from kafka import KafkaProducer
 
 from cluster import neighbours_after, read_all
 from harness import ROOT, wait_for, weir
-from test_cluster import PLAIN, arrived, numbered, numbers
+from test_cluster import PLAIN, arrived, numbered, numbers, seconds_of
 from test_traffic import BATCHES, checksum, expected, generate
 
 pytestmark = pytest.mark.kafka
@@ -250,3 +252,43 @@ def test_the_control_topic_is_compacted_and_a_new_node_needs_only_what_is_left(c
     late = nodes.add()
     late.publish("s", [{"id": f"t{n}", "n": n} for n in range(12)])
     assert [event["key"] for event in arrived(late, "kept", 1)] == ["t11"]
+
+
+def test_a_twin_does_not_expire_while_its_events_wait_to_be_read(cluster, kafka):
+    nodes = cluster("streams: {s: {key: id, expire: 3s}}\n", 1, partitions=1)
+    node = nodes.nodes[0]
+    with closing(
+        KafkaProducer(bootstrap_servers=kafka.address, transactional_id=nodes.name)
+    ) as other:
+        other.init_transactions()
+        other.begin_transaction()
+        other.partitions_for(nodes.topic("in.s"))
+        node.publish("s", {"id": "live"})
+        hindrance = other.send(nodes.topic("in.s"), b'{"id": "other"}')  # For all that follows it.
+        count, held_count = 1, 0
+        while held_count < 9:
+            held_count += hindrance.is_done
+            count += node.publish("s", {"id": "live"})["accepted"]
+            time.sleep(0.5)
+        other.abort_transaction()
+    kinds = [each["kind"] for each in arrived(node, "s", count + 1)]
+    assert kinds == ["update"] * count + ["delete"]
+
+
+@pytest.mark.parametrize("stops", [True, False], ids=["a restart", "new limits"])
+def test_the_wait_of_expire_does_not_begin_again(cluster, stops):
+    nodes = cluster("streams: {s: {key: id, expire: 15s}}\n", 1, partitions=1)
+    node = nodes.nodes[0]
+    node.publish("s", {"id": "a"})
+    time.sleep(11)
+    began = time.monotonic()
+    if stops:
+        node.stop()
+        node = nodes.add()
+        nodes.settle()
+    else:
+        node.config += "limits: {keys: 99}\n"
+        node.reload()
+    downtime = time.monotonic() - began
+    born, ended = (seconds_of(each) for each in arrived(node, "s", 2))
+    assert 14.9 < ended - born < 15 + downtime + 9

@@ -156,3 +156,12 @@ def test_a_config_that_is_cut_short_opens_nothing(serve, config, complaint):
     broker.config = config
     assert complaint in broker.reload(succeeds=False)
     broker.request("GET", "/status", status=401)
+
+
+def test_a_definition_that_outlives_the_config_is_said_to(serve):
+    broker = serve(CONFIG + "  used: {from: s}\n  unused: {from: s}\n")
+    broker.request("PUT", "/subscriptions/mine", {"from": "used"})
+    broker.config = CONFIG
+    said = broker.reload()
+    assert "`used` stays" in said
+    assert "`unused` stays" not in said
