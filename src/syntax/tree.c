@@ -184,7 +184,10 @@ weir_status weir_tree_boolean(const weir_tree *field, bool *value, weir_error *e
 weir_status weir_tree_duration(const weir_tree *field, weir_time *duration, weir_error *error)
 {
     if (!field || (weir_duration_parse(field->text, duration) && *duration > 0)) return WEIR_OK;
-    return expected(field, "a duration above zero, such as 500ms, 90s, 5m, 2h, 7d or PT5M", error);
+    return expected(
+        field,
+        "a duration above zero and up to 1,000 years, such as 500ms, 90s, 5m, 2h, 7d or PT5M",
+        error);
 }
 
 weir_status weir_tree_count(const weir_tree *field, uint64_t greatest, uint64_t *count,
