@@ -23,7 +23,7 @@ from servers import free_port, is_listening, wait_for
 from workloads import TRAFFIC, run_weir, simulate
 
 PARTITIONS, PUBLISHERS = 16, 8
-RATE, STEADY_BATCH, STEADY_SECONDS = 2000, 20, 10
+STEADY_SECONDS = 10
 RATIO_MAX = 1.5
 
 
@@ -31,6 +31,19 @@ class Kafka(NamedTuple):
     port: int
     process: Process
     folder: Path
+
+
+class Load(NamedTuple):
+    rate: int  # events a second
+    batch: int
+
+    @property
+    def batch_count(self) -> int:
+        return self.rate * STEADY_SECONDS // self.batch
+
+
+LIGHT, BUSY = Load(2000, 20), Load(20_000, 1000)  # Under the latter, nodes let input gather.
+Steadies = dict[tuple[Load, int], list[tuple[float, float, float]]]
 
 
 class Flood(NamedTuple):
@@ -133,49 +146,51 @@ def checksum(node: Broker) -> str:
         after = f"&after={reply.headers['Weir-Cursor']}"
 
 
-def follow(reply: http.client.HTTPResponse, delays: list[float]) -> None:
-    while len(delays) < RATE * STEADY_SECONDS // STEADY_BATCH and (line := reply.readline()):
+def follow(reply: http.client.HTTPResponse, count: int, delays: list[float]) -> None:
+    while len(delays) < count and (line := reply.readline()):
         if line.startswith(b"data: "):
             delays.append(time.monotonic() - json.loads(line[6:])["data"]["sent"])
 
 
-def steady(nodes: list[Broker]) -> tuple[float, float, float]:
+def steady(nodes: list[Broker], load: Load) -> tuple[float, float, float]:
     """Milliseconds from sending to a subscriber's hearing, p50 and p99; and CPU as in a flood."""
     nodes[0].call("PUT", "/streams/probes", "{key: id}")
     nodes[0].call("PUT", "/subscriptions/heard", "{from: probes, if: n = 0}")
     reader = http.client.HTTPConnection("127.0.0.1", nodes[-1].connection.port, timeout=60)
     reader.request("GET", "/streams/heard/events?after=now", None, {"Accept": "text/event-stream"})
     delays: list[float] = []
-    follower = threading.Thread(target=follow, args=(reader.getresponse(), delays))
+    follower = threading.Thread(
+        target=follow, args=(reader.getresponse(), load.batch_count, delays)
+    )
     follower.start()
     time.sleep(2)
 
     def send(number: int, due: float) -> None:
-        keys = [f"k{(number * 7 + n) % 1000}" for n in range(STEADY_BATCH)]
+        keys = [f"k{(number * 7 + n) % 1000}" for n in range(load.batch)]
         body = "".join(f'{{"id":"{key}","n":{n},"sent":{due}}}\n' for n, key in enumerate(keys))
         own = nodes[number % len(nodes)].connected_anew()
         own.call("POST", "/streams/probes/events", body, "application/json")
 
     before, start = sum(node.cpu_seconds() for node in nodes), time.monotonic()
     with ThreadPoolExecutor(64) as pool:
-        for number in range(RATE * STEADY_SECONDS // STEADY_BATCH):
-            due = start + number * STEADY_BATCH / RATE
+        for number in range(load.batch_count):
+            due = start + number * load.batch / load.rate
             time.sleep(max(0, due - time.monotonic()))
             pool.submit(send, number, due)
     follower.join()
     reader.close()
-    if len(delays) != RATE * STEADY_SECONDS // STEADY_BATCH:
+    if len(delays) != load.batch_count:
         sys.exit("Some events were not heard.")
     cuts = statistics.quantiles(delays, n=100)
     spent = sum(node.cpu_seconds() for node in nodes) - before
-    return 1e3 * cuts[49], 1e3 * cuts[98], 1e6 * spent / (RATE * STEADY_SECONDS)
+    return 1e3 * cuts[49], 1e3 * cuts[98], 1e6 * spent / (load.rate * STEADY_SECONDS)
 
 
 def spread(shares: list[float]) -> str:
     return f"{100 * min(shares):3.0f} to {100 * max(shares):3.0f}%"
 
 
-def report(floods: dict[int, list[Flood]], steadies: dict[int, list[tuple[float, ...]]]) -> float:
+def report(floods: dict[int, list[Flood]], steadies: Steadies) -> float:
     print("\nNodes  Seconds  Share of events  Share of CPU  CPU/event  Ratio  Kafka's  Its disk")
     middles = {
         n: sorted(runs, key=lambda run: run.cpu)[len(runs) // 2] for n, runs in floods.items()
@@ -186,10 +201,10 @@ def report(floods: dict[int, list[Flood]], steadies: dict[int, list[tuple[float,
             f"{spread(run.cpu_shares):>12}  {run.cpu:6.1f} us  {run.cpu / middles[1].cpu:5.2f}  "
             f"{run.kafka_cpu:4.1f} us  {run.kafka_bytes:6.0f} B"
         )
-    print(f"\nAt {RATE:,} events a second:\nNodes     p50     p99  CPU/event")
-    for count, runs in steadies.items():
+    print("\nEvents/s  Nodes     p50     p99  CPU/event")
+    for (load, count), runs in steadies.items():
         p50, p99, cpu = (statistics.median(each) for each in zip(*runs, strict=True))
-        print(f"{count:5}  {p50:3.0f} ms  {p99:3.0f} ms  {cpu:6.0f} us")
+        print(f"{load.rate:8,}  {count:5}  {p50:3.0f} ms  {p99:3.0f} ms  {cpu:6.0f} us")
     return max(run.cpu for run in middles.values()) / middles[1].cpu
 
 
@@ -200,18 +215,19 @@ def main(session: Session) -> None:
     with path.open() as file:
         parts = split_by_taxi(list(file))
     floods: dict[int, list[Flood]] = {count: [] for count in (1, 2, 4, 8)}
-    steadies: dict[int, list[tuple[float, ...]]] = {count: [] for count in floods}
+    steadies: Steadies = {(load, count): [] for load in (LIGHT, BUSY) for count in floods}
     with running_kafka() as kafka:
         with running_cluster(kafka, 2) as nodes:  # This warms Java up.
             flood(kafka, nodes, parts, size)
             for _ in range(6):
-                steady(nodes)
+                steady(nodes, LIGHT)
         for number in range(1, session.rounds + 1):
             print(f"Round {number} of {session.rounds}", flush=True)
             for count in floods:
                 with running_cluster(kafka, count) as nodes:
                     floods[count].append(flood(kafka, nodes, parts, size))
-                    steadies[count].append(steady(nodes))
+                    for load in LIGHT, BUSY:
+                        steadies[load, count].append(steady(nodes, load))
                     if checksum(nodes[0]) != wanted:
                         sys.exit(f"The output of {count} nodes differs from that of `weir run`.")
     session.at_most("CPU time an event, with more nodes", report(floods, steadies), RATIO_MAX)
