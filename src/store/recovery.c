@@ -115,7 +115,10 @@ static weir_status recover_segment(recovery *self, uint64_t number, bool is_last
     WEIR_TRY(add_segment(self, number));
     self->tracks = is_last || !weir_tracks_load(&log->tracks, weir_log_last(log));
     self->replays = number >= self->replay.from_segment;
-    if (self->replays || self->tracks) WEIR_TRY(scan(self, number, is_last));
+    if (self->replays || self->tracks) {
+        WEIR_TRY(weir_tracks_check_size(&log->tracks, weir_log_last(log), self->error));
+        WEIR_TRY(scan(self, number, is_last));
+    }
     if (is_last || !self->tracks) return WEIR_OK;
     WEIR_TRY(weir_tracks_seal(&log->tracks, weir_log_last(log), self->error));
     return weir_tracks_publish(&log->tracks, number, self->error);

@@ -1,5 +1,7 @@
 #include "store/tracks.h"
 
+#include <inttypes.h>
+
 #include "base/codec.h"
 #include "store/files.h"
 
@@ -172,17 +174,38 @@ static bool is_whole(weir_decoder streams, const weir_head *head)
     return size == head->file_size;
 }
 
+/* The size that the segment was sealed at, or 0 if it has no index with a sound head. `in` then has
+ * the rest of that head. */
+static uint64_t read_sealed_size(const weir_tracks *tracks, uint64_t segment, weir_buffer *room,
+                                 weir_head *head, weir_decoder *in)
+{
+    if (weir_head_read(tracks->disk, weir_numbered_file(segment, ".index").text, WEIR_INDEX_FILE,
+                       room, head, &(weir_error){0}) != WEIR_OK) {
+        return 0;
+    }
+    *in = (weir_decoder){.rest = head->content};
+    return weir_decode_word(in) == tracks->salt ? weir_decode_count(in) : 0;
+}
+
+weir_status weir_tracks_check_size(const weir_tracks *tracks, const weir_segment *segment,
+                                   weir_error *error)
+{
+    weir_buffer room = {0};
+    const uint64_t size =
+        read_sealed_size(tracks, segment->number, &room, &(weir_head){0}, &(weir_decoder){0});
+    weir_buffer_free(&room);
+    if (size <= segment->size) return WEIR_OK;
+    return weir_fail_damaged(tracks->disk, weir_numbered_file(segment->number, ".log").text, error,
+                             "it has only %" PRIu64 " of its %" PRIu64 " bytes", segment->size,
+                             size);
+}
+
 bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment)
 {
     weir_buffer room = {0};
-    weir_head head;
-    weir_error ignored;
-    const bool is_readable =
-        weir_head_read(tracks->disk, weir_numbered_file(segment->number, ".index").text,
-                       WEIR_INDEX_FILE, &room, &head, &ignored) == WEIR_OK;
-    weir_decoder in = {.rest = head.content};
-    bool fits = is_readable && weir_decode_word(&in) == tracks->salt &&
-                weir_decode_count(&in) == segment->size;
+    weir_head head = {0};
+    weir_decoder in = {0};
+    bool fits = read_sealed_size(tracks, segment->number, &room, &head, &in) >= segment->size;
     if (fits) segment->last_clock = weir_decode_time(&in);
     fits = fits && is_whole(in, &head);
     for (size_t count = fits ? weir_decode_length(&in) : 0; count > 0; count--) {

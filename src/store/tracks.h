@@ -68,8 +68,13 @@ weir_status weir_tracks_seal(weir_tracks *tracks, const weir_segment *segment, w
 weir_status weir_tracks_publish(const weir_tracks *tracks, uint64_t segment, weir_error *error);
 
 /* Loads the index of the next sealed segment, and sets its `last_clock`. False if there is no
- * sound index for a segment of that size. */
+ * sound index of all of it. One that has lost its end keeps its index, so readers hear of the loss.
+ */
 bool weir_tracks_load(weir_tracks *tracks, weir_segment *segment);
+
+/* Fails if the segment is shorter than its index says, which its own bytes need not show. */
+weir_status weir_tracks_check_size(const weir_tracks *tracks, const weir_segment *segment,
+                                   weir_error *error);
 
 /* Fails if the index has a byte that is not as it was written. */
 weir_status weir_tracks_check(const weir_tracks *tracks, uint64_t segment, weir_error *error);

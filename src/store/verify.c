@@ -52,8 +52,10 @@ static weir_status check_segment(verifier *self, uint64_t number, bool is_last)
     self->has_salt = true;
     WEIR_TRY(
         weir_segment_check_salt(self->disk, number, records.salt, self->tracks.salt, &self->error));
+    const weir_segment segment = {.number = number, .size = records.offset + records.bytes.length};
+    WEIR_TRY(weir_tracks_check_size(&self->tracks, &segment, &self->error));
     const weir_survey survey = weir_stretch_survey(records);
-    const uint64_t torn_size = records.offset + records.bytes.length - survey.committed_end;
+    const uint64_t torn_size = segment.size - survey.committed_end;
     if (is_last && torn_size && !survey.is_damaged) {
         return weir_fail(&self->error, WEIR_DAMAGED,
                          "%s/%s ends, from byte %" PRIu64 ", in %" PRIu64

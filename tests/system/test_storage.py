@@ -134,6 +134,29 @@ def test_damage_in_an_old_segment_is_never_served(serve):
     )
 
 
+@pytest.mark.parametrize("cut", ["at a commit", "within one"])
+def test_an_old_segment_that_has_lost_its_end_is_not_taken_for_whole(serve, tmp_path, cut):
+    broker = serve(CONFIG)
+    segment = broker.data / "00000001.log"
+    broker.publish("s", {"id": "a", "n": 1})
+    after = f"/streams/s/events?after={broker.read('s')[0]['cursor']}"
+    size = segment.stat().st_size + (cut == "within one")
+    broker.publish("s", {"id": "a", "n": 2})
+    broker.stop()
+    segment.write_bytes(segment.read_bytes()[:size])
+    complaint = f"00000001.log is damaged: it has only {size} of its"
+    copy = broker.data.rename(tmp_path / "copy")
+    assert complaint in weir("restore", copy, "--data", broker.data, status=1).err
+    weir("restore", copy, "--data", broker.data, "--force")
+
+    broker.start()
+    assert "00000001.log is damaged" in broker.request("GET", after, status=500).text
+    broker.stop()
+    assert complaint in weir("verify", broker.data, status=1).err
+    (broker.data / "snapshot").unlink()
+    assert complaint in refusal_to_start(broker)
+
+
 @pytest.mark.parametrize("name", ["00000001.index", "snapshot"])
 def test_an_index_or_a_snapshot_can_be_made_again(serve, name):
     broker = serve(CONFIG + COUNTER)
