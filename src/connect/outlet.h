@@ -16,13 +16,15 @@ typedef struct {
     uint64_t after[WEIR_LANE_COUNT];
     uint64_t delivered_count, dead_count, skipped_count;
     uint64_t resent_until; /* How far `dead-letters` has been searched for its own. */
+    uint64_t lost_count;   /* With spill files that have gone. */
 } weir_progress_memo;
 
 typedef struct weir_outlet {
     weir_progress_memo progress;
     bool is_unsaved;
     weir_backlog lanes[WEIR_LANE_COUNT];
-    bool is_open; /* The lanes have found their files. */
+    bool is_open;      /* The lanes have found their files. */
+    bool has_reckoned; /* With those that they have not found. */
     weir_latest latest;
 
     weir_arena arena; /* The batch's. */
@@ -38,6 +40,9 @@ typedef struct weir_outlet {
 
 /* Fails if its lanes cannot be used yet. */
 weir_status weir_sink_prepare(weir_connector *sink, weir_error *error);
+
+/* The same, but the first time it also counts and tells of the events that are nowhere. */
+weir_status weir_sink_reckon(weir_connector *sink, weir_error *error);
 
 typedef struct weir_blockage {
     weir_stream_id stream;

@@ -124,7 +124,7 @@ static weir_status gather_batch(gathering *self, bool *has_more)
 {
     weir_connector *sink = self->sink;
     weir_outlet *outlet = sink->outlet;
-    WEIR_TRY(weir_sink_prepare(sink, &self->error));
+    WEIR_TRY(weir_sink_reckon(sink, &self->error));
     outlet->lane = has_resent_letters(outlet) ? WEIR_RESENT_LANE : WEIR_OWN_LANE;
     weir_backlog *lane = &outlet->lanes[outlet->lane];
     const uint64_t after = outlet->progress.after[outlet->lane];

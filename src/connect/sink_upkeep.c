@@ -1,5 +1,6 @@
 /* A sink's progress and files: keeping them, telling of them, and holding up publishers for them.
  */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "connect/outlet.h"
@@ -234,12 +235,48 @@ static bool note_arrival(void *oldest, const weir_event *event)
 
 /* What has matched is the stream's own count, and what waits is counted where it lies. Neither is
  * worked out from the other figures, so their balance is a real check. */
+static uint64_t count_matched(const weir_outlet *outlet, const weir_stream *stream)
+{
+    return stream ? stream->event_count - outlet->progress.passed_count : 0;
+}
+
+static const weir_stream *stream_of(const weir_connector *sink)
+{
+    return weir_catalog_find_id(&weir_connector_engine(sink)->catalog,
+                                sink->outlet->progress.stream);
+}
+
+weir_status weir_sink_reckon(weir_connector *sink, weir_error *error)
+{
+    weir_outlet *outlet = sink->outlet;
+    weir_progress_memo *progress = &outlet->progress;
+    WEIR_TRY(weir_sink_prepare(sink, error));
+    if (outlet->has_reckoned) return WEIR_OK;
+    uint64_t known = progress->delivered_count + progress->dead_count + progress->skipped_count;
+    for (size_t i = 0; i < WEIR_LANE_COUNT; i++) {
+        uint64_t waiting;
+        WEIR_TRY(weir_backlog_count(&outlet->lanes[i], progress->after[i], &waiting, error));
+        known += waiting;
+    }
+    const uint64_t matched = count_matched(outlet, stream_of(sink));
+    const uint64_t lost = matched > known ? matched - known : 0;
+    if (lost > progress->lost_count) {
+        fprintf(stderr,
+                "weir: the sink `%s` has lost %" PRIu64
+                " events, whose spill files are missing from the data folder\n",
+                sink->spec->name.data, lost - progress->lost_count);
+    }
+    outlet->is_unsaved |= lost != progress->lost_count;
+    progress->lost_count = lost;
+    outlet->has_reckoned = true;
+    return WEIR_OK;
+}
+
 void weir_sink_describe(weir_connector *sink, weir_connector_report *report)
 {
     weir_outlet *outlet = sink->outlet;
     const weir_progress_memo *progress = &outlet->progress;
-    const weir_stream *stream =
-        weir_catalog_find_id(&weir_connector_engine(sink)->catalog, progress->stream);
+    const weir_stream *stream = stream_of(sink);
     const weir_time now = weir_connector_now(sink);
     weir_time oldest = now;
     weir_error error;
@@ -257,11 +294,11 @@ void weir_sink_describe(weir_connector *sink, weir_connector_report *report)
     if (!stream || !stream->definition) report->problem = "its stream has left the config";
     report->cursor = progress->after[WEIR_OWN_LANE];
     report->figures[WEIR_FIGURE_UP] = sink->problem.status == WEIR_OK;
-    report->figures[WEIR_FIGURE_MATCHED] =
-        stream ? stream->event_count - progress->passed_count : 0;
+    report->figures[WEIR_FIGURE_MATCHED] = count_matched(outlet, stream);
     report->figures[WEIR_FIGURE_DELIVERED] = progress->delivered_count;
     report->figures[WEIR_FIGURE_DEAD] = progress->dead_count;
     report->figures[WEIR_FIGURE_SKIPPED] = progress->skipped_count;
+    report->figures[WEIR_FIGURE_LOST] = progress->lost_count;
     report->figures[WEIR_FIGURE_LAG] = (uint64_t)((now - oldest) / WEIR_SECOND);
     report->figures[WEIR_FIGURE_SPILLED] = spilled_size(outlet);
 }

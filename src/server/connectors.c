@@ -127,6 +127,7 @@ static const struct {
     {"waiting", "Those that are yet to be", true, SINKS},
     {"dead", "Those that went to `dead-letters`, and have not been sent again", true, SINKS},
     {"skipped", "Those that it had no need to send", false, SINKS},
+    {"lost", "Those whose spill files have gone from the data folder", true, SINKS},
     {"lag_seconds", "How long the oldest has waited", true, SINKS},
     {"spilled_bytes", "Size of its spill files", true, SINKS},
 };

@@ -220,13 +220,15 @@ weir_status weir_backlog_count(weir_backlog *backlog, uint64_t after, uint64_t *
 {
     WEIR_TRY(weir_tracks_count(&backlog->store->log.tracks, backlog->stream,
                                last_spilled(backlog, after), count, error));
-    bool is_first = true;
+    const weir_spill_file *first = NULL;
     WEIR_EACH (file, &backlog->files) {
         if (file->last <= after) continue;
-        if (is_first) WEIR_TRY(load(backlog, file, error));
-        *count += file->count - (is_first ? first_after(backlog, after) : 0);
-        is_first = false;
+        if (!first) first = file;
+        *count += file->count;
     }
+    if (!first) return WEIR_OK;
+    WEIR_TRY(load(backlog, first, error));
+    *count -= first_after(backlog, after);
     return WEIR_OK;
 }
 

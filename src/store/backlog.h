@@ -40,6 +40,7 @@ typedef bool weir_backlog_visitor(void *context, const weir_event *event);
 weir_status weir_backlog_read(weir_backlog *backlog, uint64_t after, size_t count_max,
                               weir_backlog_visitor *visit, void *context, weir_error *error);
 
+/* If it fails on a damaged file, the count has all of that file. */
 weir_status weir_backlog_count(weir_backlog *backlog, uint64_t after, uint64_t *count,
                                weir_error *error);
 

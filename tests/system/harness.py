@@ -208,7 +208,7 @@ class Broker:
         return int(re.search(rf"^weir_{name}{re.escape(label)} (\d+)$", text, re.MULTILINE)[1])
 
     def sink(self, name):
-        """Its figures, which must always balance."""
+        """Its figures, which must always balance with nothing lost."""
         status = self.request("GET", f"/sinks/{name}/status").json
         fates = ["delivered", "waiting", "dead", "skipped"]
         assert status["matched"] == sum(status[fate] for fate in fates), status

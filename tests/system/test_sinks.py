@@ -428,7 +428,7 @@ def test_publishers_are_refused_only_while_the_spill_is_full(serve, receive):
     assert hook.values() == taken
 
 
-def test_a_damaged_spill_file_is_reported_and_not_passed_over(serve, receive):
+def test_a_damaged_spill_file_is_reported_and_a_missing_one_counted(serve, receive):
     hook = receive(answer=lambda _: 503)
     broker = serve(config(hook.url, top="retain: {size: 5KB}"))
     broker.publish("fleet", numbered(range(5)))
@@ -442,7 +442,19 @@ def test_a_damaged_spill_file_is_reported_and_not_passed_over(serve, receive):
     assert spill.name in wait_for(
         lambda: broker.request("GET", "/sinks/hook/status").json.get("problem")
     )
-    assert hook.accepted == []
+    assert (hook.accepted, broker.sink("hook")["waiting"]) == ([], 5)
+
+    broker.stop()
+    spill.unlink()
+    broker.start()
+    broker.publish("fleet", numbered([5]))
+    wait_for(lambda: broker.request("GET", "/sinks/hook/status").json["delivered"])
+    assert "`hook` has lost 5 events" in broker.messages
+    broker.stop()
+    broker.start()
+    status = broker.request("GET", "/sinks/hook/status").json
+    assert (status["matched"], status["lost"], hook.values()) == (6, 5, [5])
+    assert "has lost" not in broker.messages
 
 
 # ---- Definitions
