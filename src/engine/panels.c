@@ -100,11 +100,19 @@ weir_twins *weir_panel_twins(const weir_panel *panel, const weir_stream *source)
     return weir_stream_twins(source);
 }
 
-static void free_past(weir_panel *panel)
+/* The twins of the past are not stored. A restart builds them again by the definitions that it
+ * finds, so a change of those must do the same. */
+static void rewind_past(weir_panel *panel)
 {
     for (size_t i = 0; panel->past && i < panel->sources.count; i++) {
         weir_twins_free(&panel->past[i]);
     }
+    panel->last_seen = 0;
+}
+
+static void free_past(weir_panel *panel)
+{
+    rewind_past(panel);
     free(panel->past);
     panel->past = NULL;
 }
@@ -115,7 +123,6 @@ void weir_monitor_set_catching_up(weir_monitors *monitors, weir_monitor *monitor
     weir_panel *panel = monitor->panel;
     if (is_catching_up == (panel->past != NULL)) return;
     free_past(panel);
-    panel->last_seen = 0;
     if (is_catching_up) {
         panel->past = weir_allocate_zeroed(panel->sources.count, sizeof *panel->past);
     }
@@ -321,6 +328,7 @@ void weir_monitors_rewire(weir_catalog *catalog)
         weir_monitor *monitor = (*stream)->monitor;
         if (!monitor || !reads_changed(&monitor->sieve)) continue;
         wire(catalog, monitor);
+        if (monitor->panel->past) rewind_past(monitor->panel);
         weir_panel_make_stale(&catalog->monitors, monitor->panel, WEIR_AT_START);
     }
     free(all.items);

@@ -347,6 +347,18 @@ static run run_of(reference *clean)
     return (run){.clean = clean, .disk = faulty_disk_create(clean->seed), .fault = "no fault"};
 }
 
+/* It frees `clean`. */
+static void try_story(reference *clean, void (*try_faults)(reference *clean))
+{
+    run recording = run_of(clean);
+    recording.is_recording = true;
+    play(&recording);
+    clean->operation_count = recording.operation_count;
+    try_faults(clean);
+    weir_arena_free(&clean->story.arena);
+    free(clean);
+}
+
 static void for_each_seed(unsigned step, void (*try_faults)(reference *clean))
 {
     unsigned first = 0;
@@ -360,13 +372,7 @@ static void for_each_seed(unsigned step, void (*try_faults)(reference *clean))
         reference *clean = WEIR_NEW(reference);
         clean->seed = seed;
         scenario_make(&clean->story, seed);
-        run recording = run_of(clean);
-        recording.is_recording = true;
-        play(&recording);
-        clean->operation_count = recording.operation_count;
-        try_faults(clean);
-        weir_arena_free(&clean->story.arena);
-        free(clean);
+        try_story(clean, try_faults);
     }
     const unsigned count = (last - first) / step + 1;
     print_message("%u scenarios, %" PRIu64 " notifications, %" PRIu64 " recoveries\n", count,
@@ -422,6 +428,39 @@ TEST(faults_may_follow_one_another)
     for_each_seed(1, fail_at_random);
 }
 
+/* A seeded story seldom has this. The field `x` is merged into the last state or not, by which
+ * definition the first two events are read under. */
+TEST(a_stream_may_change_while_a_subscription_catches_up_on_it)
+{
+    const struct {
+        step_kind kind;
+        const char *text;
+    } steps[] = {
+        {DEFINE, "streams: {fleet: {key: id, state: replace}}"},
+        {PUBLISH, "{\"id\":\"a\",\"x\":1} {\"id\":\"a\",\"temp\":1} {\"id\":\"b\",\"temp\":9}"},
+        {DEFINE,
+         "subscriptions: {past: {from: fleet, if: temp > 2, notify: changes, since: start}}"},
+        {CATCH_UP, ""},
+        {DEFINE, "streams: {fleet: {key: id}}"},
+        {PUBLISH, "{\"id\":\"a\",\"temp\":9}"},
+        {CATCH_UP, ""},
+    };
+    reference *clean = WEIR_NEW(reference);
+    scenario_make(&clean->story, 0);
+    clean->story.limits = WEIR_DEFAULT_LIMITS;
+    for (size_t i = 0; i < STEP_COUNT; i++) {
+        story_step *step = &clean->story.steps[i];
+        *step = (story_step){.kind = TICK, .clock = step->clock, .name = WEIR_SLICE("fleet")};
+        if (i >= WEIR_COUNT(steps)) continue;
+        step->kind = steps[i].kind;
+        step->text = weir_slice_of(steps[i].text);
+    }
+    totals.notifications = 0;
+    try_story(clean, fail_each_operation);
+    assert_int_equal(totals.notifications, 2);
+}
+
 /* The first forks, which is quicker while the heap is small. */
 RUN_TESTS(CASE(each_allocation_may_fail), CASE(each_disk_operation_may_fail_in_each_way),
-          CASE(faults_may_follow_one_another))
+          CASE(faults_may_follow_one_another),
+          CASE(a_stream_may_change_while_a_subscription_catches_up_on_it))
