@@ -27,7 +27,8 @@ void weir_review_begin(weir_review *review, weir_flow *flow, weir_panel *panel, 
     review->has_state = weir_panel_portray(panel, key, flow->arena, &review->portrait);
     review->is_listed = !review->has_state && weir_review_is_listed(review);
     review->lead = review->portrait.times.time - review->portrait.times.arrival;
-    review->moment = engine->clock + review->lead;
+    /* In the past, the clock tells only how long catching up has taken. */
+    review->moment = panel->past ? review->portrait.times.time : engine->clock + review->lead;
     WEIR_EACH (root, &review->portrait.roots) add_sample(review, *root);
     if (!review->samples.count && (review->has_state || review->is_listed)) {
         add_sample(review, review->portrait.event.twin);

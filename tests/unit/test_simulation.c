@@ -428,21 +428,25 @@ TEST(faults_may_follow_one_another)
     for_each_seed(1, fail_at_random);
 }
 
-/* A seeded story seldom has this. The field `x` is merged into the last state or not, by which
- * definition the first two events are read under. */
-TEST(a_stream_may_change_while_a_subscription_catches_up_on_it)
+/* Seeded stories seldom have these: a stream that changes between two turns of catching up, which
+ * decides whether `x` is merged in; and an event whose key had the same time in an earlier turn. */
+TEST(what_a_subscription_makes_of_the_past_does_not_depend_on_restarts)
 {
     const struct {
         step_kind kind;
         const char *text;
     } steps[] = {
-        {DEFINE, "streams: {fleet: {key: id, state: replace}}"},
-        {PUBLISH, "{\"id\":\"a\",\"x\":1} {\"id\":\"a\",\"temp\":1} {\"id\":\"b\",\"temp\":9}"},
+        {DEFINE, "streams: {fleet: {key: id, time: ts, state: replace}}"},
+        {PUBLISH, "{\"id\":\"a\",\"ts\":1800000000,\"x\":1}"},
+        {PUBLISH, "{\"id\":\"a\",\"ts\":1800000000,\"temp\":1}"},
+        {PUBLISH, "{\"id\":\"b\",\"ts\":1800000000,\"temp\":9}"},
         {DEFINE,
          "subscriptions: {past: {from: fleet, if: temp > 2, notify: changes, since: start}}"},
         {CATCH_UP, ""},
-        {DEFINE, "streams: {fleet: {key: id}}"},
-        {PUBLISH, "{\"id\":\"a\",\"temp\":9}"},
+        {DEFINE, "streams: {fleet: {key: id, time: ts}}"},
+        {PUBLISH, "{\"id\":\"a\",\"ts\":1800000001,\"temp\":9}"},
+        {CATCH_UP, ""},
+        {PUBLISH, "{\"id\":\"b\",\"ts\":1800000000,\"temp\":1}"},
         {CATCH_UP, ""},
     };
     reference *clean = WEIR_NEW(reference);
@@ -450,17 +454,19 @@ TEST(a_stream_may_change_while_a_subscription_catches_up_on_it)
     clean->story.limits = WEIR_DEFAULT_LIMITS;
     for (size_t i = 0; i < STEP_COUNT; i++) {
         story_step *step = &clean->story.steps[i];
-        *step = (story_step){.kind = TICK, .clock = step->clock, .name = WEIR_SLICE("fleet")};
+        *step = (story_step){.kind = TICK,
+                             .clock = STORY_START + (weir_time)i * WEIR_SECOND,
+                             .name = WEIR_SLICE("fleet")};
         if (i >= WEIR_COUNT(steps)) continue;
         step->kind = steps[i].kind;
         step->text = weir_slice_of(steps[i].text);
     }
     totals.notifications = 0;
     try_story(clean, fail_each_operation);
-    assert_int_equal(totals.notifications, 2);
+    assert_int_equal(totals.notifications, 3);
 }
 
 /* The first forks, which is quicker while the heap is small. */
 RUN_TESTS(CASE(each_allocation_may_fail), CASE(each_disk_operation_may_fail_in_each_way),
           CASE(faults_may_follow_one_another),
-          CASE(a_stream_may_change_while_a_subscription_catches_up_on_it))
+          CASE(what_a_subscription_makes_of_the_past_does_not_depend_on_restarts))
